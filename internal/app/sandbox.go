@@ -43,12 +43,13 @@ type loss struct {
 }
 
 type sandboxOptions struct {
-	dir      string
-	port     int
-	password string
-	strict   bool
-	scratch  bool           // nothing need outlive it
-	records  []deploy.Table // which only snowship writes to
+	dir           string
+	port          int
+	password      string
+	strict        bool
+	scratch       bool           // nothing need outlive it
+	skipsHandlers bool           // CALL and EXECUTE TASK are checked, but run nothing
+	records       []deploy.Table // which only snowship writes to
 }
 
 func (a *App) startSandbox(release *deploy.Release) (localAccount, error) {
