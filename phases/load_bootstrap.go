@@ -16,7 +16,7 @@ var (
 	validID         = regexp.MustCompile(`^[1-9][0-9]*$`)
 	bootstrapNames  = []string{
 		"governance_database", "event_table", "warehouse", "network_policy", "deploy_role", "deploy_user",
-		"executor_role", "plan_role", "plan_user", "monitor_role", "monitor_user",
+		"executor_role", "plan_role", "plan_user", "monitor_role", "monitor_user", "email_integration",
 	}
 )
 
@@ -47,7 +47,7 @@ func (g GitHub) Check() error {
 }
 
 func (d *decoder) bootstrap(p *Project, n *node) Bootstrap {
-	d.section(n, "bootstrap", append(slices.Clone(bootstrapNames), "account_environment", "network_rules", "grants")...)
+	d.section(n, "bootstrap", append(slices.Clone(bootstrapNames), "account_environment", "network_rules", "grants", "resource_monitors")...)
 	b := Bootstrap{
 		Names:              map[string]Value{},
 		AccountEnvironment: d.environmentName(p, d.text(n, "account_environment")),
@@ -82,5 +82,26 @@ func (d *decoder) bootstrap(p *Project, n *node) Bootstrap {
 			b.AccountEnvironment = name
 		}
 	}
+	for _, entry := range d.entries(n, "resource_monitors") {
+		b.ResourceMonitors = append(b.ResourceMonitors, d.resourceMonitor(p, entry, b.AccountEnvironment))
+	}
 	return b
+}
+
+func (d *decoder) resourceMonitor(p *Project, n *node, accountEnvironment string) ResourceMonitor {
+	const what = "a resource monitor"
+	d.section(n, what, "warehouse", "monthly_credits", "environments")
+	m := ResourceMonitor{Warehouse: d.required(n, "warehouse", what, `"{{ environment }}_INGEST_WH"`)}
+	d.required(n, "monthly_credits", what, "50")
+	m.MonthlyCredits = d.count(n, "monthly_credits")
+	for _, name := range d.list(n, "environments") {
+		m.Environments = append(m.Environments, d.environmentName(p, name))
+	}
+	if n.get("environments") == nil {
+		m.Environments = slices.DeleteFunc(p.environmentNames(), func(name string) bool { return name == accountEnvironment })
+	}
+	if len(m.Environments) == 0 {
+		d.fail(n.at, "this resource monitor would apply to no environment; list some under its `environments`")
+	}
+	return m
 }

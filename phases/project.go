@@ -55,10 +55,18 @@ type GitHub struct {
 
 // Bootstrap holds the settings of the one-time setup.
 type Bootstrap struct {
-	Names              map[string]Value // templates, by key; deploy_role and warehouse have no default here
+	Names              map[string]Value // templates, by key; deploy_role, warehouse and email_integration have no default here
 	AccountEnvironment string           // the environment that manages account-wide objects, or ""
 	NetworkRules       []Value          // where service users may log in from; none means anywhere
 	Grants             []Value          // further account privileges for deploy roles
+	ResourceMonitors   []ResourceMonitor
+}
+
+// ResourceMonitor limits what a warehouse may cost.
+type ResourceMonitor struct {
+	Warehouse      Value // a template
+	MonthlyCredits int
+	Environments   []string
 }
 
 // Environment is a target, with the project's settings and its own overrides merged.

@@ -19,7 +19,7 @@ import (
 
 // Python files are named one by one, so that no cache beside them is embedded.
 //
-//go:embed project/*.* project/gitignore project/modules project/phases project/stage/*.py
+//go:embed project/*.* project/gitignore project/modules project/phases project/schemas project/stage/*.py
 var embedded embed.FS
 
 // Options are the answers that the starter's snowship.yml is filled with.
