@@ -14,7 +14,8 @@ GRANT USAGE ON SCHEMA {{ names.jobs }} TO ROLE {{ names.executor }};
 GRANT SELECT, UPDATE ON TABLE {{ names.api_control }} TO ROLE {{ names.executor }};
 GRANT READ ON STAGE {{ names.stage }} TO ROLE {{ names.executor }};
 
-{# A plan lists the stage. The monitor role inherits that, and also reads the watermarks. -#}
+{# A plan lists the stage. The monitor role inherits that, reads the watermarks, and sees objects but not into them. -#}
 GRANT USAGE ON SCHEMA {{ names.jobs }} TO ROLE {{ bootstrap.plan_role }};
 GRANT READ ON STAGE {{ names.stage }} TO ROLE {{ bootstrap.plan_role }};
 GRANT SELECT ON TABLE {{ names.api_control }} TO ROLE {{ bootstrap.monitor_role }};
+GRANT USAGE ON DATABASE {{ names.bronze }} TO ROLE {{ bootstrap.monitor_role }};

@@ -1,13 +1,13 @@
 {% import 'modules/names.j2' as names with context -%}
 {% import 'modules/sources.j2' as checked with context -%}
-{# A source's procedure reaches its own host with its own secrets, and nothing else. Rule and
+{# A source's procedure reaches its own hosts with its own secrets, and nothing else. Rule and
    integration are altered in place: replacing either would unbind it. -#}
-{% for name in sources -%}
+{% for name, api in checked.apis.items() -%}
 CREATE OR ALTER NETWORK RULE {{ names.network_rule(name) }}
-  TYPE = HOST_PORT MODE = EGRESS VALUE_LIST = ({{ checked.hosts[name] | sql_string }});
+  TYPE = HOST_PORT MODE = EGRESS VALUE_LIST = ({{ api.hosts | unique | map('sql_string') | join(', ') }});
 {% set settings -%}
   ALLOWED_NETWORK_RULES = ({{ names.network_rule(name) }})
-  ALLOWED_AUTHENTICATION_SECRETS = {% for secret in checked.credentials[name].values() | unique -%}
+  ALLOWED_AUTHENTICATION_SECRETS = {% for secret in api.secrets -%}
     {{ '(' if loop.first else ', ' }}{{ names.secret(secret) }}{{ ')' if loop.last }}
   {%- else %}NONE{% endfor %}
   ENABLED = TRUE

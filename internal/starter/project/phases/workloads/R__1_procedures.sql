@@ -2,23 +2,24 @@
 {% import 'modules/sources.j2' as checked with context -%}
 {# OR ALTER keeps the grants, and switches to new code in one statement. EXECUTE AS CALLER holds the
    code to the executor role's rights; by default it would run with the deploy role's. -#}
-{% for name in sources -%}
+{% set handlers = ['api', 'auth', 'batch', 'collection', 'delta', 'exact_json', 'ingest', 'keyset', 'load', 'paging', 'progress', 'runlog', 'warehouse'] -%}
+{% for name, api in checked.apis.items() -%}
 CREATE OR ALTER PROCEDURE {{ names.procedure(name) }}(CONTROL_TABLE VARCHAR, SOURCE_NAME VARCHAR)
   RETURNS VARCHAR
   LANGUAGE PYTHON
   RUNTIME_VERSION = '3.13'
   PACKAGES = ('snowflake-snowpark-python', 'requests')
   IMPORTS = (
-  {%- for file in ['ingest.py', 'odata.py', 'warehouse.py'] %}
-    {{ (uploads.python ~ '/' ~ file) | sql_string }}{{ ',' if not loop.last }}
+  {%- for module in handlers %}
+    {{ (uploads.python ~ '/' ~ module ~ '.py') | sql_string }}{{ ',' if not loop.last }}
   {%- endfor %}
   )
   HANDLER = 'ingest.run'
   EXTERNAL_ACCESS_INTEGRATIONS = ({{ names.integration(name) }})
-  {%- if checked.credentials[name] %}
+  {%- if api.secrets %}
   SECRETS = (
-  {%- for purpose, secret in checked.credentials[name].items() -%}
-    '{{ purpose }}' = {{ names.secret(secret) }}{{ ', ' if not loop.last }}
+  {%- for secret in api.secrets -%}
+    {{ secret | sql_string }} = {{ names.secret(secret) }}{{ ', ' if not loop.last }}
   {%- endfor -%}
   )
   {%- endif %}

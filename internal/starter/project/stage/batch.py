@@ -1,0 +1,39 @@
+"""The records that wait for the next commit."""
+
+import json
+import time
+
+from collection import Record
+
+MAX_BYTES = 900_000  # Snowflake cannot retry a statement of more than 1 MB
+MAX_WAIT_SECONDS = 60
+
+
+class Batch:
+    def __init__(self) -> None:
+        self._rows: dict[tuple[str, str | None], str] = {}
+        self._bytes, self._opened = 0, time.monotonic()
+
+    @property
+    def rows(self) -> list[str]:
+        return list(self._rows.values())
+
+    @property
+    def is_old(self) -> bool:
+        return time.monotonic() - self._opened > MAX_WAIT_SECONDS
+
+    def add(self, record: Record, parent: Record | None) -> bool:
+        """Returns False for a record that belongs in the next batch."""
+        key, changed = key_text((parent.key if parent else ()) + record.key), record.mark and record.mark.text
+        row = f"[{record.text},{json.dumps([key, parent and key_text(parent.key), changed, record.hash])[1:]}"
+        if (key, changed) in self._rows:
+            return self._rows[key, changed] == row  # one that has changed since must be stored later
+        if self._rows and self._bytes + len(row) > MAX_BYTES:
+            return False
+        self._rows[key, changed] = row
+        self._bytes += len(row) + 1
+        return True
+
+
+def key_text(key: tuple[str, ...]) -> str:
+    return key[0] if len(key) == 1 else json.dumps(key, separators=(",", ":"), ensure_ascii=False)

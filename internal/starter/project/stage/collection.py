@@ -1,0 +1,107 @@
+"""One list of records in an API: how to ask for a part of it, and the records in a reply."""
+
+import copy
+import hashlib
+import json
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import exact_json
+from api import Api, Reply
+from delta import Delta, Mark
+from exact_json import ABSENT, find
+from runlog import LoadError
+
+
+class Record(NamedTuple):
+    data: dict[str, Any]
+    key: tuple[str, ...]
+    mark: Mark | None
+    text: str
+    hash: str
+
+    @property
+    def version(self) -> str:
+        """The same for as long as the record keeps its place in the list."""
+        return json.dumps([self.key, self.mark and self.mark.text])
+
+
+@dataclass(frozen=True)
+class Page:
+    records: list[Record]
+    body: Any
+    reply: Reply
+
+
+class Collection:
+    def __init__(self, api: Api, settings: dict[str, Any], path: str) -> None:
+        self.api, self.settings, self._path = api, settings, path
+        self.key_fields: list[str] = settings["primary_key"]
+        self.delta = Delta(settings["delta"]) if settings.get("delta") else None
+
+    def fetch(self, params: dict[str, Any], url: str | None = None) -> Page:
+        """Asks with the settings' own parameters and these. A URL from the API has its query already."""
+        settings = self.settings
+        query, body = dict(settings.get("params", {})), copy.deepcopy(settings.get("body"))
+        for name, value in params.items():
+            if body is not None and settings.get("send_in") != "query":
+                put(body, name, value)
+            else:
+                query[name] = value
+        empty_on = settings.get("empty_on", [])
+        reply = self.api.request(settings["method"], url or self.api.url(self._path, query), body, empty_on)
+        if reply.response.status_code in (204, *empty_on):
+            return Page([], None, reply)
+        answer = self.api.parse(reply)
+        records = [self._record(item) for item in self._items(answer)]
+        self._check_unique(records)
+        return Page(records, answer, reply)
+
+    def _items(self, answer: Any) -> list[Any]:
+        path = self.settings.get("records")
+        items = find(answer, path) if path else answer
+        if isinstance(items, list):
+            return items
+        if (items is ABSENT or items is None) and "no_list" in self.settings.get("empty_on", []):
+            return []
+        if isinstance(items, dict) and self.settings["paging"]["type"] == "single":
+            return [items]
+        where = f"at {path}" if path else "at its top"
+        raise LoadError(f"the response has no list {where}; it holds {outline(answer)}. Check `records` in sources.yml")
+
+    def _record(self, data: Any) -> Record:
+        key = []
+        for field in self.key_fields:
+            value = find(data, field)
+            if not isinstance(value, str | int | Decimal):
+                raise LoadError(
+                    f"a record has no value for {field}; it holds {outline(data)}."
+                    " Check `primary_key` and `records` in sources.yml"
+                )
+            key.append(str(value))
+        changed = find(data, self.delta.key) if self.delta else None
+        mark = self.delta.parse(changed) if self.delta and changed not in (None, ABSENT, "") else None
+        text = exact_json.write(data)
+        return Record(data, tuple(key), mark, text, hashlib.sha256(text.encode()).hexdigest())
+
+    def _check_unique(self, records: list[Record]) -> None:
+        hashes: dict[tuple[tuple[str, ...], Mark | None], str] = {}
+        for record in records:
+            if hashes.setdefault((record.key, record.mark), record.hash) != record.hash:
+                raise LoadError(
+                    f"two different records of one page have the same {', '.join(self.key_fields)};"
+                    " `primary_key` in sources.yml must list fields that tell all records apart"
+                )
+
+
+def put(body: dict[str, Any], path: str, value: Any) -> None:
+    *parents, name = path.split(".")
+    for parent in parents:
+        body = body.setdefault(parent, {})
+    body[name] = value
+
+
+def outline(value: Any) -> str:
+    """Names the fields but never their values, which may be personal."""
+    return ", ".join(list(value)[:20]) or "no fields" if isinstance(value, dict) else f"a JSON {type(value).__name__}"

@@ -1,0 +1,183 @@
+"""Loads one endpoint. The position never gets ahead of the stored rows, and the watermark moves only at the end.
+Whatever is read twice is stored once, so every doubt is settled by reading again."""
+
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from api import Api, OutOfTime, Refused
+from batch import Batch
+from collection import Collection, Page, Record
+from delta import nanoseconds
+from exact_json import ABSENT, find
+from keyset import Keyset, OData
+from paging import BrokenPaging, Cursor, LinkHeader, NextUrl, Offset, PageNumber, Pager, Selection, Single
+from progress import Progress, digest
+from runlog import LoadError, RunLog, step
+from warehouse import Endpoint, Warehouse
+
+PAGERS: dict[str, type[Pager]] = {
+    "odata": OData,
+    "keyset": Keyset,
+    "cursor": Cursor,
+    "next_url": NextUrl,
+    "link_header": LinkHeader,
+    "offset": Offset,
+    "page": PageNumber,
+    "single": Single,
+}
+
+
+class Load:
+    def __init__(self, endpoint: Endpoint, api: Api, warehouse: Warehouse, log: RunLog) -> None:
+        self._endpoint, self._api, self._warehouse, self._log = endpoint, api, warehouse, log
+        self._collection = Collection(api, endpoint.settings, endpoint.path)
+        self._delta = self._collection.delta
+        self._batch = Batch()
+        self.read = self.stored = 0
+        saved = warehouse.claim(endpoint)
+        self._progress = Progress(endpoint, saved)
+        self._scan = self._progress.scan
+        self._watermark = None if self._scan.is_sweep else saved.watermark
+
+    def run(self) -> None:
+        if self._progress.is_resumed:
+            self._log.info("going on where the last run stopped")
+        elif self._scan.is_sweep:
+            self._log.info(f"reading all of it, as {self._progress.sweep_reason}")
+        else:
+            self._log.info(f"reading what changed from {self._watermark} on")
+        try:
+            has_undated = self._read_stages()
+        except (LoadError, OutOfTime) as error:
+            self._commit(can_resume=not isinstance(error, BrokenPaging))
+            raise
+        state, note = self._progress.finished(has_undated), "; ".join(self._log.warnings)
+        self.stored += self._warehouse.complete(
+            self._endpoint, self._batch.rows, state, self._next_watermark(), self._scan.is_sweep, note
+        )
+
+    def _read_stages(self) -> bool:
+        """Returns whether there are records that only a full reading finds."""
+        scan, delta = self._scan, self._delta
+        pager = self._pager(self._collection, Selection())
+        if delta is None:
+            self._read_pages("read", Selection())
+            return False
+        if scan.stage == "changes":
+            with step("read the watermark"):
+                since = delta.bound(self._watermark, pager.has_inclusive_bound)
+            self._read_pages("read all" if since is None else f"read {delta.key} from {since}", Selection(since))
+            scan.stage = "recheck"
+        if scan.stage == "recheck":
+            # A record may have changed behind the reader, and another after it ahead of the reader. No clock bounds
+            # a counter, but each such change lies above all that the first page held.
+            if not delta.is_time and not pager.is_sorted_by_delta and scan.high != scan.first_high:
+                since = delta.bound(scan.first_high or self._watermark, pager.has_inclusive_bound)
+                self._read_pages(f"read {delta.key} from {since} again", Selection(since))
+            scan.stage = "undated"
+        nulls = delta.settings.get("nulls")
+        if nulls == "ignore":
+            return False
+        if nulls or pager.finds_undated:
+            self._read_pages(f"read the records without {delta.key}", Selection(undated=True))
+            return False
+        if scan.saw_undated:
+            self._log.warn(f"some records have no {delta.key}, so every run reads all; check delta's key, or set nulls")
+        return scan.saw_undated
+
+    def _pager(self, collection: Collection, selection: Selection) -> Pager:
+        return PAGERS[collection.settings["paging"]["type"]](collection, selection, self._log)
+
+    def _read_pages(self, description: str, selection: Selection) -> None:
+        scan, pager, number = self._scan, self._pager(self._collection, selection), 1
+        while True:
+            with step(description), step(f"page {number}"):
+                page, after = self._resume(pager) if number == 1 and scan.page is not None else pager.read(scan.page)
+                if scan.stage == "changes" and scan.page is None and scan.ceiling is None:
+                    self._fix_window(page)
+                if "child" in self._endpoint.settings:
+                    self._read_children(page.records)
+                else:
+                    self._add(page.records, None)
+            if scan.stage == "changes":
+                scan.high = self._highest(page, scan.high)
+                scan.saw_undated |= any(record.mark is None for record in page.records)
+            scan.page, scan.parents, number = after, [], number + 1
+            if after is None:
+                return
+            if self._batch.is_old:
+                self._commit()
+
+    def _resume(self, pager: Pager) -> tuple[Page, Any]:
+        """An API refuses a token that has expired, or takes it for the end of the list."""
+        try:
+            page, after = pager.read(self._scan.page)
+            if page.records or after is not None or not pager.positions_expire:
+                return page, after
+        except Refused as refusal:
+            if refusal.status == 401 or not pager.positions_expire:
+                raise
+        self._log.info("the saved position may have expired; going back to the first page")
+        self._scan.page = None
+        return pager.read(None)
+
+    def _fix_window(self, first: Page) -> None:
+        self._scan.ceiling = nanoseconds(first.reply.began)
+        self._scan.first_high = self._highest(first, None)
+
+    def _highest(self, page: Page, so_far: str | None) -> str | None:
+        if self._delta is None:
+            return None
+        marks = [record.mark for record in page.records if record.mark]
+        if self._delta.is_time:  # a later time is a change during the scan, or a wrong date
+            marks = [mark for mark in marks if mark.order <= (self._scan.ceiling or 0)]
+        if so_far is not None:
+            marks.append(self._delta.parse(so_far))
+        return max(marks).text if marks else None
+
+    def _next_watermark(self) -> str | None:
+        known = [text for text in (self._watermark, self._scan.high) if text is not None]
+        return max(known, key=self._delta.parse) if self._delta and known else None
+
+    def _read_children(self, parents: list[Record]) -> None:
+        digests = [""]
+        for parent in parents:
+            digests.append(digest([digests[-1], parent.version]))
+        done, expected = self._scan.parents or (0, "")
+        if digests[done : done + 1] != [expected]:  # the page has changed since the last run
+            done = 0
+        for count, parent in enumerate(parents[done:], done + 1):
+            with step(f"children of {', '.join(parent.key)}"):
+                path = fill(self._endpoint.child_path, parent)
+                pager = self._pager(Collection(self._api, self._endpoint.settings["child"], path), Selection())
+                page, after = pager.read(None)
+                self._add(page.records, parent)
+                while after is not None:
+                    page, after = pager.read(after)
+                    self._add(page.records, parent)
+            self._scan.parents = [count, digests[count]]
+            if self._batch.is_old:
+                self._commit()
+
+    def _add(self, records: list[Record], parent: Record | None) -> None:
+        for record in records:
+            while not self._batch.add(record, parent):
+                self._commit()
+        self.read += len(records)
+
+    def _commit(self, can_resume: bool = True) -> None:
+        can_resume &= not self._log.holds_secret(json.dumps(self._scan.page))  # others may read API_CONTROL
+        self.stored += self._warehouse.save(self._endpoint, self._batch.rows, self._progress.unfinished(can_resume))
+        self._batch = Batch()
+
+
+def fill(template: str, parent: Record) -> str:
+    def field(placeholder: re.Match[str]) -> str:
+        value = find(parent.data, placeholder[1])
+        if value in (ABSENT, None, "", ".", "..") or isinstance(value, dict | list):
+            raise LoadError(f"the parent record has no usable {placeholder[1]}, which the path {template} needs")
+        return quote(str(value), safe="")
+
+    return re.sub(r"\{([^{}]+)\}", field, template)
