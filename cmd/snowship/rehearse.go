@@ -7,7 +7,7 @@ import (
 )
 
 func newRehearseCommand(a *app.App) *cobra.Command {
-	var setup string
+	var options app.RehearseOptions
 	command := &cobra.Command{
 		Use:   "rehearse [REF]",
 		Short: "Try the deploy in a throw-away sandbox",
@@ -16,11 +16,12 @@ func newRehearseCommand(a *app.App) *cobra.Command {
   snowship rehearse --env prod --setup rehearse.sql`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.Rehearse(command.Context(), optionalArgument(args), setup)
+			return a.Rehearse(command.Context(), optionalArgument(args), options)
 		},
 	}
-	command.Flags().Var(fileFlag{&setup}, "setup", "a script that creates what the project assumes to exist")
+	command.Flags().Var(fileFlag{&options.Setup}, "setup", "a script that creates what the project assumes to exist")
 	command.Flags().BoolVar(&a.Strict, "strict", false, "fail on a statement that the sandbox cannot check")
+	command.Flags().BoolVar(&options.RunHandlers, "run-handlers", false, "run the procedures and tasks that scripts start, and so their Python on this machine")
 	addPreviewFlags(command, a)
 	addVariableFlags(command, a)
 	addContextFlags(command, a)

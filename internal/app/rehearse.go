@@ -11,9 +11,14 @@ import (
 	"github.com/snowship/snowship/phases"
 )
 
-// Rehearse deploys ref and then the working tree to sandboxes that it throws away. setup overrides the
-// project's setup script.
-func (a *App) Rehearse(ctx context.Context, ref, setup string) (err error) {
+// RehearseOptions are the flags of rehearse.
+type RehearseOptions struct {
+	Setup       string // overrides the project's setup script
+	RunHandlers bool
+}
+
+// Rehearse deploys ref and then the working tree to sandboxes that it throws away.
+func (a *App) Rehearse(ctx context.Context, ref string, options RehearseOptions) (err error) {
 	started := time.Now()
 	a.Sandbox = true
 	project, releases, err := a.offlineReleases()
@@ -35,7 +40,7 @@ func (a *App) Rehearse(ctx context.Context, ref, setup string) (err error) {
 		a.Output.Show(view)
 	}()
 	for len(releases) > 0 {
-		r := &rehearsal{App: a, setup: setup, tell: func(outcome report.Outcome) { a.Output.Rehearsing(view, outcome) }}
+		r := &rehearsal{App: a, options: options, tell: func(outcome report.Outcome) { a.Output.Rehearsing(view, outcome) }}
 		r.now, releases = splitByAccount(releases)
 		for _, release := range r.now {
 			before, err := a.renderEarlier(base, release)

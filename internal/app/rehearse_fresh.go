@@ -22,7 +22,7 @@ func (r *rehearsal) startFreshPass(ctx context.Context) *freshPass {
 	ctx, fresh.cancel = context.WithCancel(ctx)
 	quiet := *r.App
 	quiet.Output = report.New(io.Discard, io.Discard)
-	twin := &rehearsal{App: &quiet, setup: r.setup, tell: func(outcome report.Outcome) { fresh.outcomes = append(fresh.outcomes, outcome) }}
+	twin := &rehearsal{App: &quiet, options: r.options, tell: func(outcome report.Outcome) { fresh.outcomes = append(fresh.outcomes, outcome) }}
 	var environments []phases.Environment
 	for _, release := range r.now {
 		environments = append(environments, release.Environment)

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,13 +19,14 @@ import (
 type rehearsal struct {
 	*App
 	tell        func(report.Outcome)
-	setup       string
+	options     RehearseOptions
 	before, now []*deploy.Release
 
 	sandbox  localAccount
 	prepared map[string]bool // the bootstrap and setup scripts that have run
 	reached  report.Pass
-	changed  bool // the working tree's deploy had work to do
+	taskErr  error // of the runs that failed in this sandbox
+	changed  bool  // the working tree's deploy had work to do
 }
 
 // run does not fail the change that mends a broken default branch, nor one that only a new account would refuse.
@@ -73,8 +75,11 @@ func (r *rehearsal) inSandbox(ctx context.Context, passes ...report.Pass) (err e
 		return err
 	}
 	defer os.RemoveAll(dir)
-	r.prepared = map[string]bool{}
-	r.sandbox, err = startLocalAccount(sandboxOptions{dir: dir, scratch: true, strict: r.Strict, records: recordsOf(slices.Concat(r.before, r.now)...)})
+	r.prepared, r.taskErr = map[string]bool{}, nil
+	r.sandbox, err = startLocalAccount(sandboxOptions{
+		dir: dir, scratch: true, strict: r.Strict, records: recordsOf(slices.Concat(r.before, r.now)...),
+		skipsHandlers: !r.options.RunHandlers, taskFailed: func(err error) { r.taskErr = errors.Join(r.taskErr, err) },
+	})
 	if err != nil {
 		return err
 	}
@@ -129,7 +134,9 @@ func (r *rehearsal) deploy(ctx context.Context, pass report.Pass, release *deplo
 		return hazards.enforce(slices.DeleteFunc(hazards.ofPending(plan, state), func(f lint.Finding) bool { return !preview.IsAboutVersion(f.Code) }))
 	}
 	result, err := deploy.Run(ctx, release, run)
-	outcome := report.Outcome{Pass: pass, Release: release, Result: result, Err: err, NotChecked: withoutSecrets(r.sandbox.Tally(), release).Sandbox.NotChecked[unchecked:]}
+	notChecked := withoutSecrets(r.sandbox.Tally(), release).Sandbox.NotChecked[unchecked:]
+	err = cmp.Or(err, r.taskErr) // Tally has waited for the runs
+	outcome := report.Outcome{Pass: pass, Release: release, Result: result, Err: err, NotChecked: notChecked}
 	if pass != report.EarlierPass && pass != report.FreshPass {
 		outcome.Losses = lossesWorthTelling(r.sandbox.Losses()[lost:])
 	}

@@ -82,8 +82,8 @@ func (r *rehearsal) bootstrap(ctx context.Context, admin *snowflake.Session, rel
 
 func (r *rehearsal) runSetup(ctx context.Context, admin *snowflake.Session, release *deploy.Release) error {
 	file := release.Project.Setup
-	if r.setup != "" {
-		absolute, err := filepath.Abs(r.setup)
+	if r.options.Setup != "" {
+		absolute, err := filepath.Abs(r.options.Setup)
 		if err != nil {
 			return err
 		}

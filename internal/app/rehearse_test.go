@@ -28,6 +28,6 @@ func BenchmarkRehearse(b *testing.B) {
 	require.NoError(b, os.WriteFile(filepath.Join(dir, "stage", "odata.py"), []byte("# edited\n"), 0o644))
 	for b.Loop() {
 		a := &App{Output: report.New(io.Discard, io.Discard), ProjectDir: dir}
-		require.NoError(b, a.Rehearse(b.Context(), "", ""))
+		require.NoError(b, a.Rehearse(b.Context(), "", RehearseOptions{}))
 	}
 }

@@ -50,6 +50,7 @@ type sandboxOptions struct {
 	scratch       bool           // nothing need outlive it
 	skipsHandlers bool           // CALL and EXECUTE TASK are checked, but run nothing
 	records       []deploy.Table // which only snowship writes to
+	taskFailed    func(error)    // hears of each failed run of a task, from Tally or Close
 }
 
 func (a *App) startSandbox(release *deploy.Release) (localAccount, error) {

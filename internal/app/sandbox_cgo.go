@@ -3,20 +3,33 @@
 package app
 
 import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/snowship/snowship/deploy"
 	"github.com/snowship/snowship/internal/report"
 	"github.com/snowship/snowship/internal/sandbox"
 )
 
-type runningSandbox struct{ *sandbox.Sandbox }
+// runningSandbox lets task runs finish before it counts or closes, unless the user interrupts the process.
+type runningSandbox struct {
+	*sandbox.Sandbox
+	taskFailed    func(error)
+	uninterrupted context.Context
+	stopListening func()
+}
 
 func startLocalAccount(options sandboxOptions) (localAccount, error) {
 	started, err := sandbox.Start(sandbox.Options{
 		Dir: options.dir, Port: options.port, Password: options.password, Strict: options.strict, Scratch: options.scratch,
-		IgnoresRows: func(tag string) bool { return strings.Contains(tag, " statement=") }, // a script's, and no record's
+		SkipsHandlers: options.skipsHandlers,
+		IgnoresRows:   func(tag string) bool { return strings.Contains(tag, " statement=") }, // a script's, and no record's
 		Spared: func(name []string) bool {
 			return slices.Contains(options.records, deploy.Table{Database: name[0], Schema: name[1], Name: name[2]})
 		},
@@ -24,12 +37,33 @@ func startLocalAccount(options sandboxOptions) (localAccount, error) {
 	if err != nil {
 		return nil, err
 	}
-	return runningSandbox{started}, nil
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal must end the process
+	return runningSandbox{Sandbox: started, taskFailed: options.taskFailed, uninterrupted: ctx, stopListening: stop}, nil
+}
+
+func (s runningSandbox) awaitTasks() error {
+	failed, err := s.AwaitTasks(s.uninterrupted)
+	for _, run := range failed {
+		if s.taskFailed != nil {
+			s.taskFailed(fmt.Errorf("the run of task %s failed: %s", run.Task, run.Message))
+		}
+	}
+	if err != nil {
+		return errors.New("interrupted while the sandbox was running a task; that run has failed")
+	}
+	return nil
+}
+
+func (s runningSandbox) Close() error {
+	defer s.stopListening()
+	return errors.Join(s.awaitTasks(), s.Sandbox.Close())
 }
 
 func resetLocalAccount(dir string) error { return sandbox.Reset(dir) }
 
 func (s runningSandbox) Tally() report.Tally {
+	_ = s.awaitTasks() // Close reports it
 	counts := report.Counts{Executed: s.Executed(), NotChecked: []report.NotChecked{}}
 	for _, statement := range s.Unchecked() {
 		counts.NotChecked = append(counts.NotChecked, report.NotChecked(statement))

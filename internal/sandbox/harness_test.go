@@ -1,8 +1,10 @@
 package sandbox_test
 
 import (
+	"cmp"
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,11 +32,24 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+const pythonClauses = "LANGUAGE PYTHON RUNTIME_VERSION = '3.13' PACKAGES = ('snowflake-snowpark-python') HANDLER = 'run'"
+
+func python() string { return cmp.Or(os.Getenv("SNOWSHIP_TEST_PYTHON"), "python3") }
+
+// requirePython skips the test if a module is missing, except in CI.
+func requirePython(t testing.TB, module string) {
+	t.Helper()
+	if os.Getenv("CI") == "" && exec.CommandContext(t.Context(), python(), "-c", "import "+module).Run() != nil {
+		t.Skipf("%s cannot import %s; install it, or set SNOWSHIP_TEST_PYTHON", python(), module)
+	}
+}
+
 func start(t testing.TB, options sandbox.Options) *sandbox.Sandbox {
 	t.Helper()
 	if options.Dir == "" {
 		options.Dir = t.TempDir()
 	}
+	options.Python = cmp.Or(options.Python, python())
 	s, err := sandbox.Start(options)
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, s.Close()) })
@@ -133,7 +148,8 @@ var (
 //	[columns] => rows   it returns these rows
 //
 // A line "-- login SUBJECT [fails CODE]" switches to an OIDC session, and "-- login ADMIN" back.
-// $DIR is a folder that holds main.py and util.py.
+// $DIR is a folder that holds main.py and util.py, and $PYTHON the clauses of a procedure whose handler is run.
+// After a line "-- without handlers", the whole file is run as by rehearse.
 func TestTranscripts(t *testing.T) {
 	files, err := filepath.Glob("testdata/*.sql")
 	require.NoError(t, err)
@@ -145,13 +161,16 @@ func TestTranscripts(t *testing.T) {
 			text, err := os.ReadFile(file)
 			require.NoError(t, err)
 			dir := writeFiles(t, map[string]string{"main.py": "def run(session): return 'ok'\n", "util.py": ""})
-			runTranscript(t, file, strings.ReplaceAll(string(text), "$DIR", dir))
+			if strings.Contains(string(text), "$PYTHON") {
+				requirePython(t, "sys")
+			}
+			runTranscript(t, file, strings.NewReplacer("$DIR", dir, "$PYTHON", pythonClauses).Replace(string(text)))
 		})
 	}
 }
 
 func runTranscript(t *testing.T, file, text string) {
-	s := start(t, sandbox.Options{})
+	s := start(t, sandbox.Options{SkipsHandlers: strings.Contains(text, "-- without handlers\n")})
 	session := admin(t, s)
 	statements, err := sqltext.Split(text)
 	require.NoError(t, err)

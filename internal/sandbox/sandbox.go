@@ -3,6 +3,7 @@ package sandbox
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ type Options struct {
 	// Scratch starts a new account that lasts only until Close, and so runs faster. Its staged files go to a
 	// temporary folder, which is inside Dir if that is set.
 	Scratch bool
+	// SkipsHandlers leaves procedures and tasks unrun: CALL and EXECUTE TASK are then not checked.
+	SkipsHandlers bool
+	Python        string // the interpreter for handlers; "" stands for SNOWSHIP_PYTHON, or python3
 
 	// Spared, when set, is given a table's database, schema and name. It reports whether code that the
 	// sandbox cannot run may be trusted to leave the table alone unless it names it, as for deploy history.
@@ -53,6 +57,9 @@ type Loss struct {
 	Restored    bool
 	RestoredTag string // that of the statement that brought it back
 }
+
+// FailedRun is a run of a task that failed as it would in Snowflake, or for want of Python.
+type FailedRun struct{ Task, Message string }
 
 // Sandbox is a running account.
 type Sandbox struct {
@@ -92,7 +99,7 @@ func serve(dir string, release func() error, options Options) (*Sandbox, error) 
 	s := &Sandbox{issuer: issuer, address: listener.Addr().(*net.TCPAddr), password: cmp.Or(options.Password, rand.Text())}
 	s.account, err = account.Open(account.Options{
 		Dir: dir, AdminPassword: s.password, Issuer: issuer, Strict: options.Strict, Scratch: options.Scratch,
-		Spared: options.Spared, IgnoresRows: options.IgnoresRows,
+		SkipsHandlers: options.SkipsHandlers, Python: options.Python, Spared: options.Spared, IgnoresRows: options.IgnoresRows,
 	})
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot open the sandbox in %s: %w", dir, err), listener.Close())
@@ -118,7 +125,17 @@ func (s *Sandbox) Port() int { return s.address.Port }
 // Password returns the password of the user ADMIN.
 func (s *Sandbox) Password() string { return s.password }
 
-// Close rolls back open transactions, stops serving and frees the folder. It may be called again.
+// AwaitTasks returns once no task run is under way or queued, or with the error of a context that ends first. It returns the runs that
+// have failed since it was last called.
+func (s *Sandbox) AwaitTasks(ctx context.Context) (list []FailedRun, err error) {
+	failed, err := s.account.AwaitTasks(ctx)
+	for _, run := range failed {
+		list = append(list, FailedRun(run))
+	}
+	return list, err
+}
+
+// Close cuts task runs off, rolls back open transactions, stops serving and frees the folder. It may be called again.
 func (s *Sandbox) Close() error { return s.close() }
 
 // IssueToken returns a short-lived token that this sandbox takes for one of GitHub's.

@@ -15,6 +15,7 @@ import (
 	"github.com/snowship/snowship/internal/sandbox/engine"
 	"github.com/snowship/snowship/internal/sandbox/history"
 	"github.com/snowship/snowship/internal/sandbox/oidc"
+	"github.com/snowship/snowship/internal/sandbox/python"
 )
 
 // Options are those of sandbox.Options that concern statements.
@@ -24,6 +25,8 @@ type Options struct {
 	Issuer        *oidc.Issuer
 	Strict        bool
 	Scratch       bool
+	SkipsHandlers bool
+	Python        string
 	Spared        func(table []string) bool
 	IgnoresRows   func(tag string) bool
 }
@@ -35,6 +38,7 @@ type Unchecked struct{ SQL, Reason, Tag string }
 type Account struct {
 	options Options
 	engine  *engine.Engine
+	python  *python.Interpreter
 	running sync.WaitGroup
 
 	// mu guards what follows and every session's fields. A statement holds it except while the engine runs a query.
@@ -43,6 +47,8 @@ type Account struct {
 	sessions   map[int64]*session
 	history    *history.History
 	transfers  []*transfer
+	graphRuns  []*graphRun // those that have not ended, oldest first
+	failedRuns []FailedRun
 	unchecked  []Unchecked
 	casualties []*casualty
 	executed   int
@@ -51,7 +57,7 @@ type Account struct {
 
 // Open opens the account in options.Dir, which the caller must have to itself.
 func Open(options Options) (*Account, error) {
-	a := &Account{options: options, sessions: map[int64]*session{}}
+	a := &Account{options: options, python: &python.Interpreter{Command: options.Python}, sessions: map[int64]*session{}}
 	open := a.openStored
 	if options.Scratch {
 		open = a.openInMemory
@@ -128,7 +134,7 @@ func (a *Account) path(elements ...string) string {
 	return filepath.Join(append([]string{a.options.Dir}, elements...)...)
 }
 
-// Close ends every session and closes the files.
+// Close ends every session, and so every handler and task run, and closes the files.
 func (a *Account) Close() error {
 	a.mu.Lock()
 	a.closed = true

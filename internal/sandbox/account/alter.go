@@ -41,6 +41,9 @@ func (st *statement) alter() error {
 	} else if !isLabel {
 		st.suspect = func() { st.doubt(st.as, ref, false) }
 	}
+	if kind == catalog.User && st.hasOwnersRights() && slices.Equal(ref.name, []string{st.catalog.NameOf(st.user)}) {
+		return unsupportedInProcedure("ALTER USER")
+	}
 	o, err := st.findToAlter(ref)
 	switch {
 	case err != nil:

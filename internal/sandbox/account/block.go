@@ -23,16 +23,20 @@ func (st *statement) runBlock() (*result, error) {
 	}
 	st.depth++
 	defer func() { st.depth-- }()
-	value, err := block.Run(blockHost{st})
+	value, err := block.Run(blockHost{st}, nil)
 	if err != nil {
 		return nil, err
 	}
+	return single("anonymous block", value), nil
+}
+
+func single(column string, value engine.Value) *result {
 	if value.Type.Base == "" {
 		value.Type = engine.TypeOf(engine.Text)
 	}
 	return &result{kind: wire.Command, Rows: engine.Rows{
-		Columns: []engine.Column{{Name: "anonymous block", Type: value.Type}}, Cells: [][]*string{{value.Cell}},
-	}}, nil
+		Columns: []engine.Column{{Name: column, Type: value.Type}}, Cells: [][]*string{{value.Cell}},
+	}}
 }
 
 func (h blockHost) Execute(sql string, variables script.Variables) (script.Outcome, error) {

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/snowship/snowship/internal/sandbox/catalog"
 	"github.com/snowship/snowship/internal/sandbox/engine"
@@ -45,95 +46,134 @@ func (a actor) overloads(kind catalog.Kind, name sqltext.Name, argCount int) ([]
 	return found, nil
 }
 
-// call checks all that Snowflake does before a procedure starts. Running it is not modelled.
+// argument is one of CALL's, with a name if it was given as name => value.
+type argument struct{ name, expression string }
+
 func (st *statement) call() (*result, error) {
 	offset := st.p.Peek(0).Offset
-	name, argCount := readCall(st.p)
-	if st.p.Err() == nil && st.p.AtEnd() && len(name) == 1 && st.controlFunction(name[0], argCount) != nil {
+	name, arguments := readCall(st.p)
+	if st.p.Err() == nil && st.p.AtEnd() && len(name) == 1 && st.controlFunction(name[0], len(arguments)) != nil {
 		return st.callControl(name[0], offset)
 	}
-	if st.p.Accept("INTO") {
+	hasInto := st.p.Accept("INTO")
+	if hasInto {
 		st.isRead = true // the variable cannot be given its value
 		st.p.Until()
 	}
 	if err := st.p.End(); err != nil {
 		return nil, err
 	}
-	unrun := st.unrun("running procedures")
-	return nil, cmp.Or(st.checkCall(st.as, name, argCount), st.requireWarehouse(), unrun)
+	st.suspect = func() { st.suspectCode(st.as, st.p.SQL, false) }
+	procedure, err := st.checkCall(st.as, name, len(arguments))
+	switch err := cmp.Or(err, st.requireWarehouse()); {
+	case err != nil:
+		return nil, err
+	case st.options.SkipsHandlers:
+		return nil, syntax.Unsupported("running procedures without --run-handlers")
+	case procedure == nil:
+		return nil, syntax.Unsupported("running a built-in procedure, or choosing among overloads")
+	case hasInto:
+		return nil, syntax.Unsupported("CALL INTO")
+	}
+	return st.runProcedure(procedure.Copy(), arguments) // other sessions may change the original meanwhile
 }
 
-func readCall(p *syntax.Parser) (name sqltext.Name, argCount int) {
+func readCall(p *syntax.Parser) (name sqltext.Name, arguments []argument) {
 	name = p.Name()
 	p.Bracketed(func() {
-		p.Until(",")
-		argCount++
+		var given argument
+		if p.Peek(1).Is("=>") {
+			given.name = p.Identifier()
+			p.Next()
+		}
+		given.expression = p.Until(",").String()
+		arguments = append(arguments, given)
 	})
-	return name, argCount
+	return name, arguments
 }
 
-func (st *statement) checkCall(as actor, name sqltext.Name, argCount int) error {
+// checkCall checks all that Snowflake does before a procedure starts. It returns the procedure if it can tell which is meant.
+func (st *statement) checkCall(as actor, name sqltext.Name, argCount int) (*catalog.Object, error) {
 	candidates, err := as.overloads(catalog.Procedure, name, argCount)
 	if len(name) == 1 && len(candidates) == 0 && isBuiltInProcedure(name[0]) || len(candidates) > 1 {
-		return nil
+		return nil, nil
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	procedure := candidates[0]
 	if err := as.require(procedure, "USAGE"); err != nil {
-		return err
+		return nil, err
 	}
 	for _, location := range procedure.Properties["IMPORTS"].List {
 		if _, err := st.importedFile(as.ownerOf(procedure), location); err != nil {
-			return as.unlessDoubted(procedure, err)
+			return nil, as.unlessDoubted(procedure, err)
 		}
 	}
 	for _, integration := range st.catalog.Linked(procedure, "EXTERNAL_ACCESS_INTEGRATIONS") {
 		for _, rule := range integration.Properties["ALLOWED_NETWORK_RULES"].Links {
 			if st.catalog.Get(rule.ID) == nil {
-				return as.unlessDoubted(integration, missing(catalog.NetworkRule, rule.Name))
+				return nil, as.unlessDoubted(integration, missing(catalog.NetworkRule, rule.Name))
 			}
 		}
 	}
-	return nil
+	return procedure, nil
 }
 
 func isBuiltInProcedure(name string) bool {
 	return len(name) > 7 && name[:7] == "SYSTEM$" || slices.Contains([]string{"ASSOCIATE_SEMANTIC_CATEGORY_TAGS", "EXECUTE_AI_EVALUATION"}, name)
 }
 
-// executeTask checks all that Snowflake does before it schedules a run. Running one is not modelled.
-func (st *statement) executeTask() error {
-	name := st.p.Name()
-	st.p.Accept("RETRY LAST")
-	if st.p.Accept("USING CONFIG =") {
-		_ = st.p.String()
+// bindArguments gives each of a procedure's parameters its value.
+func (st *statement) bindArguments(procedure *catalog.Object, arguments []argument) ([]engine.Value, error) {
+	parameters := procedure.Columns
+	if len(parameters) == 0 {
+		return nil, nil
 	}
-	if err := st.p.End(); err != nil {
-		return err
+	var order []int // the parameter for each expression, in the order written, which is that of the binds
+	var expressions []string
+	for i, given := range arguments {
+		if given.name != "" {
+			i = slices.IndexFunc(parameters, func(parameter engine.Column) bool { return parameter.Name == given.name })
+		}
+		if i < 0 || slices.Contains(order, i) {
+			return nil, invalid("the named arguments do not match those of the procedure %s", procedure.Name)
+		}
+		order, expressions = append(order, i), append(expressions, given.expression)
 	}
-	task, err := st.as.obtain(catalog.Task, name, "OPERATE")
+	for i, parameter := range parameters {
+		switch {
+		case slices.Contains(order, i):
+		case parameter.Default == "":
+			return nil, invalid("the procedure %s needs its argument %s", procedure.Name, parameter.Name)
+		default:
+			order, expressions = append(order, i), append(expressions, parameter.Default)
+		}
+	}
+	bindRows, err := st.bindRows()
 	if err != nil {
-		return err
+		return nil, err
+	} else if len(bindRows) > 1 {
+		return nil, syntax.Unsupported("array binds outside INSERT")
 	}
-	if st.rootOf(task) != task {
-		return invalid("only a root task can be executed, and %s has a predecessor", st.catalog.FullName(task))
+	row, err := st.runSQL("SELECT ("+strings.Join(expressions, "\n), (")+"\n)", bindRows[0])
+	if err != nil {
+		return nil, err
 	}
-	st.suspect = func() {
-		for _, member := range st.taskGraph(task) {
-			st.suspectCode(st.as.ownerOf(member), member.Body, false)
+	values := make([]engine.Value, len(parameters))
+	for column, i := range order {
+		if values[i], err = st.convert(engine.Value{Type: row.Columns[column].Type, Cell: row.Cells[0][column]}, parameters[i].Type); err != nil {
+			return nil, err
 		}
 	}
-	if err := st.checkOwnerCanRun(task); err != nil {
-		return err
+	return values, nil
+}
+
+func (st *statement) convert(value engine.Value, to engine.Type) (engine.Value, error) {
+	if value.Cell == nil {
+		return engine.Value{Type: to}, nil
 	}
-	// Snowflake would accept the statement and fail the run. With no task history to show that in, it is said here.
-	if body := syntax.New(task.Body); body.Accept("CALL") {
-		if name, argCount := readCall(body); body.End() == nil {
-			if err := st.checkCall(st.as.ownerOf(task), name, argCount); err != nil {
-				return err
-			}
-		}
+	if to.Base == engine.Text { // a procedure's text is not held to the declared length
+		to = engine.TypeOf(engine.Text)
 	}
-	return syntax.Unsupported("running tasks")
+	return st.data.Cast(st.ctx, value, to)
 }

@@ -3,10 +3,7 @@ package account
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"strings"
-
-	"github.com/google/uuid"
 
 	"github.com/snowship/snowship/internal/sandbox/catalog"
 )
@@ -225,7 +222,7 @@ func namedSignature(routine *catalog.Object) string {
 func (st *statement) taskCell(o *catalog.Object, column string) (any, bool) {
 	switch column {
 	case "id":
-		return uuid.NewSHA1(uuid.Nil, fmt.Append(nil, o.ID, o.Created.UnixMilli())), true
+		return taskID(o), true
 	case "state":
 		return choose(o.Started, "started", "suspended"), true
 	case "definition":

@@ -48,6 +48,10 @@ func (s *session) leave(o *catalog.Object) {
 }
 
 func (st *statement) requireWarehouse() error {
+	if st.hasOwnersRights() || st.warehouse == "" && st.serverless { // the caller, or Snowflake, provides one
+		st.row.UsedWarehouse = true
+		return nil
+	}
 	warehouse, err := st.as.obtain(catalog.Warehouse, []string{st.warehouse}, "USAGE")
 	if err != nil && unsupportedReason(err) == "" {
 		return errNoWarehouse
@@ -111,7 +115,7 @@ func (st *statement) grantedRole(name []string) (catalog.ID, error) {
 		st.doubt(st.as, reference{kind: catalog.Role, name: name}, true)
 		role = st.as.peek(reference{kind: catalog.Role, name: name})
 	}
-	switch granted := st.catalog.RightsOf(st.user); {
+	switch granted := st.catalog.RightsOf(st.grantee()); {
 	case role == nil:
 		return 0, errCannotUse
 	case granted.Includes(role.ID):
@@ -129,7 +133,7 @@ func (st *statement) useSecondaryRoles() error {
 	var roles []catalog.ID
 	var err error
 	if st.p.Accept("ALL") {
-		roles = []catalog.ID{st.user}
+		roles = []catalog.ID{st.grantee()}
 	} else if !st.p.Accept("NONE") {
 		st.p.List(func() {
 			role, refusal := st.grantedRole(st.p.Name())

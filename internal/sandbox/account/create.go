@@ -133,6 +133,8 @@ func (st *statement) place(d *definition, ref reference, given []string) error {
 		switch {
 		case !slices.Contains(d.modifiers, modifier):
 			return syntax.Unsupported("a %s %s", modifier, d.Kind)
+		case slices.Contains(temporary, modifier) && st.hasOwnersRights() && language(st.procedure.Object) != "SQL":
+			return unsupportedInProcedure("temporary " + string(d.Kind))
 		case slices.Contains(temporary, modifier):
 			d.Session = st.id
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"github.com/snowship/snowship/internal/sandbox/catalog"
 	"github.com/snowship/snowship/internal/sandbox/engine"
+	"github.com/snowship/snowship/internal/sandbox/python"
 	"github.com/snowship/snowship/internal/sandbox/wire"
 )
 
@@ -15,6 +16,7 @@ const (
 	codeNotChecked = 999001
 	codeFault      = 999002
 	codeTooLarge   = wire.CodeTooLarge
+	codeLacking    = 999004
 )
 
 const codeMissing = 2003
@@ -86,6 +88,9 @@ func toWire(err error, queryID string) *wire.Failure {
 			Code: refusal.Code, SQLState: refusal.SQLState, Message: refusal.Message,
 			Line: refusal.Line, Pos: refusal.Position, QueryID: queryID,
 		}
+	}
+	if lacking, ok := errors.AsType[*python.SetupError](err); ok {
+		return &wire.Failure{Code: codeLacking, SQLState: "0A000", Message: lacking.Message, QueryID: queryID}
 	}
 	return &wire.Failure{Code: codeFault, SQLState: "XX000", Message: "The sandbox itself failed: " + err.Error(), QueryID: queryID}
 }

@@ -55,13 +55,17 @@ func (a *Account) login(login wire.Login) (*session, error) {
 			}
 		}
 	}
-	if s.id, err = a.history.NewSession(); err != nil {
-		return nil, err
+	return s, s.open()
+}
+
+func (s *session) open() (err error) {
+	if s.id, err = s.history.NewSession(); err != nil {
+		return err
 	}
-	s.data = a.engine.NewSession()
+	s.data = s.engine.NewSession()
 	s.alive, s.interrupt = context.WithCancel(context.Background())
-	a.sessions[s.id] = s
-	return s, nil
+	s.sessions[s.id] = s
+	return nil
 }
 
 func (s *session) authenticate(login wire.Login) (*catalog.Object, error) {

@@ -32,7 +32,7 @@ func (s *session) actor() actor {
 func (s *session) creator() actor { return s.actorWith([]catalog.ID{s.role}) }
 
 func (s *session) actorWith(roles []catalog.ID) actor {
-	granted := s.catalog.RightsOf(s.user)
+	granted := s.catalog.RightsOf(s.grantee())
 	roles = slices.DeleteFunc(roles, func(role catalog.ID) bool {
 		return !granted.Includes(role) && (s.catalog.Get(role) == nil || !s.catalog.Get(role).Doubted)
 	})

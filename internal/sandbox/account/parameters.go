@@ -112,7 +112,7 @@ func (s *session) parameter(name string) string {
 	if value, isSet := s.parameters[name]; isSet {
 		return value
 	}
-	if user := s.catalog.Get(s.user); user != nil && user.IsSet(name) {
+	if user := s.catalog.Get(s.user); user != nil && user.IsSet(name) && (!s.hasOwnersRights() || slices.Contains(callersParameters, name)) {
 		return user.Text(name)
 	}
 	return setting(s.catalog.Account(), name)

@@ -25,7 +25,7 @@ func (st *statement) query() (*result, error) {
 		return nil, err
 	}
 	if len(bindRows) == 1 {
-		return st.runQuery(bindRows[0])
+		return st.runSQL(st.p.SQL, bindRows[0])
 	}
 	if !st.p.At("INSERT") {
 		return nil, syntax.Unsupported("array binds outside INSERT")
@@ -47,7 +47,7 @@ func (st *statement) insertEach(bindRows [][]engine.Value) (*result, error) {
 	total := newResult("count:number")
 	total.kind, total.Columns[0].Name = wire.Insert, "number of rows inserted"
 	for _, binds := range bindRows {
-		one, err := st.runQuery(binds)
+		one, err := st.runSQL(st.p.SQL, binds)
 		if err != nil {
 			return nil, err
 		}
@@ -79,8 +79,8 @@ func (st *statement) bindRows() ([][]engine.Value, error) {
 	return rows, nil
 }
 
-func (st *statement) runQuery(binds []engine.Value) (*result, error) {
-	prepared, err := st.prepare(st.p.SQL, binds)
+func (st *statement) runSQL(sql string, binds []engine.Value) (*result, error) {
+	prepared, err := st.prepare(sql, binds)
 	if err != nil {
 		return nil, err
 	}

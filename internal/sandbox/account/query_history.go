@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	historyRetention    = 7 * 24 * time.Hour
 	defaultHistoryLimit = 100
 	maxHistoryLimit     = 10_000
 )
@@ -31,7 +30,7 @@ var sharedHistoryParameters = []string{"END_TIME_RANGE_START", "END_TIME_RANGE_E
 func (s *session) recordStart(r *request, id, sql string) (*history.Query, error) {
 	return s.history.Start(id, history.Origin{
 		Text: blankLiterals(sql), Tag: s.requestParameter(r, "QUERY_TAG"), Session: s.id, Started: catalog.Now(),
-		User: s.catalog.NameOf(s.user), Role: s.catalog.NameOf(s.role), Warehouse: s.warehouse, Database: s.database, Schema: s.schema,
+		User: s.userName(), Role: s.catalog.NameOf(s.role), Warehouse: s.warehouse, Database: s.database, Schema: s.schema,
 	}, s.data.Transaction())
 }
 
@@ -48,17 +47,20 @@ func (s *session) recordEnd(r *request, q *history.Query, err error) error {
 	return cmp.Or(err, s.history.Update(q))
 }
 
-func (sc *scope) isHistoryFunction(name sqltext.Name) bool {
+func (sc *scope) inInformationSchema(name sqltext.Name) bool {
 	schema := sc.as.schema
 	if len(name) > 1 {
 		schema = name[len(name)-2]
 	}
-	return historyFunctions[name[len(name)-1]] != nil && schema == catalog.InformationSchema
+	return schema == catalog.InformationSchema
 }
 
 func (sc *scope) queryHistory(name sqltext.Name, args []engine.Argument) (*engine.Rows, error) {
 	if _, err := sc.as.container(catalog.Function, name); err != nil {
 		return nil, err
+	}
+	if sc.st.hasOwnersRights() {
+		return nil, failure(90234, "42601", "Stored procedure execution error: Requested information on the current user is not accessible in stored procedure.")
 	}
 	filter, err := sc.st.readHistoryFilter(name[len(name)-1], args)
 	if err != nil {
@@ -87,7 +89,7 @@ func errorMessageOf(q *history.Query) any {
 }
 
 func (sc *scope) seesQuery(q *history.Query) bool {
-	if q.User == sc.st.catalog.NameOf(sc.st.user) {
+	if q.User == sc.st.userName() {
 		return true
 	}
 	warehouse := sc.st.catalog.Child(catalog.AccountID, catalog.Warehouse, q.Warehouse)
@@ -112,13 +114,13 @@ func (f historyFilter) admits(q *history.Query) bool {
 }
 
 func (st *statement) readHistoryFilter(function string, args []engine.Argument) (historyFilter, error) {
-	f := historyFilter{from: time.Now().Add(-historyRetention), limit: defaultHistoryLimit}
+	f := historyFilter{from: time.Now().Add(-history.Retention), limit: defaultHistoryLimit}
 	parameters := slices.Concat(historyFunctions[function], sharedHistoryParameters)
 	switch parameters[0] {
 	case "SESSION_ID":
 		f.session = &st.id
 	case "USER_NAME":
-		f.user = new(st.catalog.NameOf(st.user))
+		f.user = new(st.userName())
 	}
 	if len(args) > len(parameters) {
 		return f, invalid("too many arguments for %s", function)
@@ -161,7 +163,7 @@ func (st *statement) narrowHistory(f *historyFilter, parameter string, value eng
 		switch {
 		case value.Type.Base != engine.TimestampLTZ:
 			return syntax.Unsupported("an %s that is not a TIMESTAMP_LTZ", parameter)
-		case time.Since(moment) > historyRetention:
+		case time.Since(moment) > history.Retention:
 			return invalid("cannot retrieve data from more than 7 days ago")
 		case parameter == "END_TIME_RANGE_START":
 			f.from = moment

@@ -21,7 +21,7 @@ type result struct {
 }
 
 // Suffixes of the column names given to newResult. A column without one holds text.
-var columnTypes = map[string]engine.Base{"": engine.Text, "time": engine.TimestampLTZ, "number": engine.Number}
+var columnTypes = map[string]engine.Base{"": engine.Text, "time": engine.TimestampLTZ, "number": engine.Number, "object": engine.Object}
 
 // newResult returns an empty result with columns such as "created_on:time name rows:number".
 func newResult(columns string) *result {

@@ -59,8 +59,13 @@ func (sc *scope) sqlFunction(o *catalog.Object) *engine.Function {
 }
 
 func (sc *scope) TableFunction(name sqltext.Name, args []engine.Argument) (*engine.Relation, error) {
-	if sc.isHistoryFunction(name) {
+	switch function := name[len(name)-1]; {
+	case !sc.inInformationSchema(name):
+	case historyFunctions[function] != nil:
 		rows, err := sc.queryHistory(name, args)
+		return &engine.Relation{Rows: rows}, err
+	case function == "TASK_HISTORY":
+		rows, err := sc.taskHistory(name, args)
 		return &engine.Relation{Rows: rows}, err
 	}
 	var read func(string) (*engine.Rows, error)
@@ -171,7 +176,7 @@ func (sc *scope) contextFunction(name string, argCount int) *engine.Function {
 		organization, account = "SANDBOX", st.accountName
 	}
 	value, isConstant := map[string]string{
-		"CURRENT_ROLE": st.catalog.NameOf(st.role), "CURRENT_USER": st.catalog.NameOf(st.user), "CURRENT_WAREHOUSE": st.warehouse,
+		"CURRENT_ROLE": st.catalog.NameOf(st.role), "CURRENT_USER": st.userName(), "CURRENT_WAREHOUSE": st.warehouse,
 		"CURRENT_DATABASE": sc.as.database, "CURRENT_SCHEMA": sc.as.schema, "CURRENT_SESSION": strconv.FormatInt(st.id, 10),
 		"CURRENT_ACCOUNT": account, "CURRENT_ACCOUNT_NAME": account, "CURRENT_ORGANIZATION_NAME": organization,
 		"CURRENT_REGION": "SANDBOX", "CURRENT_VERSION": wire.Version, "LAST_QUERY_ID": st.queryID(-1),

@@ -24,13 +24,16 @@ type session struct {
 	*Account
 	id          int64
 	accountName string
-	user        catalog.ID
+	user        catalog.ID // none in the background
+	serverless  bool
 	subject     string // of the OIDC token that opened it
 	data        *engine.Session
 	alive       context.Context
 	interrupt   context.CancelFunc
 	turn        sync.Mutex // held for a whole request, and taken before the account's mutex
 
+	owner                       catalog.ID  // the role whose grants stand in for the user's, in a task or with owner's rights
+	procedure                   *invocation // the innermost one that is running
 	role                        catalog.ID
 	secondaryRoles              []catalog.ID // the user's own ID stands for ALL
 	warehouse, database, schema string
@@ -53,7 +56,8 @@ type request struct {
 	parameters map[string]string
 	binds      map[string]wire.Bind
 	notChecked string // the first reason why the current top-level statement is not checked
-	depth      int    // of blocks and EXECUTE IMMEDIATE
+	depth      int    // of blocks, procedures and EXECUTE IMMEDIATE
+	strict     bool   // whoever sent it would take "not checked" for success
 }
 
 // reported returns a statement's error as the client is told it.
@@ -70,6 +74,11 @@ func (r *request) reported(err error) error {
 }
 
 func (s *session) ID() int64 { return s.id }
+
+// grantee is whose roles the session may use.
+func (s *session) grantee() catalog.ID { return cmp.Or(s.owner, s.user) }
+
+func (s *session) userName() string { return cmp.Or(s.catalog.NameOf(s.user), systemUser) }
 
 func (s *session) Closed() bool { return s.alive.Err() != nil }
 
@@ -105,7 +114,14 @@ func (s *session) State() wire.State {
 	}
 }
 
-func (s *session) Execute(ctx context.Context, sent wire.Request) (_ *wire.Result, err error) {
+func (s *session) Execute(ctx context.Context, sent wire.Request) (*wire.Result, error) {
+	return s.serve(ctx, sent.QueryID, func(ctx context.Context) (*wire.Result, error) {
+		return s.execute(&request{ctx: ctx, parameters: sent.Parameters, binds: sent.Binds}, sent)
+	})
+}
+
+// serve gives work the session's turn and the account's mutex, and a context that other sessions can cancel.
+func (s *session) serve(ctx context.Context, queryID string, work func(context.Context) (*wire.Result, error)) (_ *wire.Result, err error) {
 	s.turn.Lock()
 	defer s.turn.Unlock()
 	s.mu.Lock()
@@ -121,10 +137,10 @@ func (s *session) Execute(ctx context.Context, sent wire.Request) (_ *wire.Resul
 	s.current = &activity{cancel: cancel, done: make(chan struct{})}
 	defer func() {
 		if fault := s.finishRequest(); fault != nil {
-			err = toWire(fault, sent.QueryID)
+			err = toWire(fault, queryID)
 		}
 	}()
-	return s.execute(&request{ctx: ctx, parameters: sent.Parameters, binds: sent.Binds}, sent)
+	return work(ctx)
 }
 
 // finishRequest carries out what other sessions decided while the request ran.
@@ -199,12 +215,10 @@ func split(sql, wantedCount string) ([]syntax.Text, error) {
 
 func (s *session) executeOne(r *request, id string, text syntax.Text) (*wire.Result, error) {
 	own := *r
-	if seconds, _ := strconv.Atoi(s.requestParameter(r, "STATEMENT_TIMEOUT_IN_SECONDS")); seconds > 0 {
-		var cancel context.CancelFunc
-		own.ctx, cancel = context.WithTimeoutCause(r.ctx, time.Duration(seconds)*time.Second,
-			failure(630, "57014", "Statement reached its statement or warehouse timeout of %d second(s) and was canceled.", seconds))
-		defer cancel()
-	}
+	seconds, _ := strconv.Atoi(s.requestParameter(r, "STATEMENT_TIMEOUT_IN_SECONDS"))
+	var cancel context.CancelFunc
+	own.ctx, cancel = withTimeout(r.ctx, time.Duration(seconds)*time.Second)
+	defer cancel()
 	outcome, err := s.run(&own, id, text.InPlace(), nil)
 	own.notChecked, err = cmp.Or(unsupportedReason(err), own.notChecked), own.reported(err)
 	if own.notChecked != "" && (err == nil || hasCode(err, codeNotChecked)) {
@@ -218,6 +232,15 @@ func (s *session) executeOne(r *request, id string, text syntax.Text) (*wire.Res
 		return nil, toWire(err, outcome.id)
 	}
 	return outcome.toWire(), nil
+}
+
+// withTimeout takes 0 for no limit.
+func withTimeout(ctx context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit <= 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, limit,
+		failure(630, "57014", "Statement reached its statement or warehouse timeout of %g second(s) and was canceled.", limit.Seconds()))
 }
 
 func (s *session) executeBatch(r *request, statements []syntax.Text) (*wire.Result, error) {

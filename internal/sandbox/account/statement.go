@@ -72,7 +72,7 @@ func (s *session) settle(r *request, row *history.Query, sql string, locals scri
 
 // excuse lets an unsupported statement succeed as not checked, where that is no pretence.
 func (st *statement) excuse(outcome *result, err error) (*result, error) {
-	if reason := unsupportedReason(err); reason != "" && !st.options.Strict {
+	if reason := unsupportedReason(err); reason != "" && !st.isStrict() {
 		st.suspect()
 		if commitErr := st.catalog.Commit(); commitErr != nil {
 			err = commitErr
@@ -83,6 +83,8 @@ func (st *statement) excuse(outcome *result, err error) (*result, error) {
 	}
 	return outcome, err
 }
+
+func (st *statement) isStrict() bool { return st.options.Strict || st.strict }
 
 // needsAnswer reports whether the client acts on what the statement returns.
 func (st *statement) needsAnswer() bool {
@@ -118,8 +120,11 @@ func (st *statement) attempt() (outcome *result, err error) {
 	if err := st.applyParameters(); err != nil {
 		return nil, err
 	}
+	if err := st.checkAllowedInProcedure(); err != nil {
+		return nil, err
+	}
 	if st.defines {
-		if err := st.commit(); err != nil {
+		if err := st.endTransaction(st.commit); err != nil {
 			return nil, err
 		}
 	}
@@ -184,7 +189,7 @@ func (st *statement) dispatch() (*result, error) {
 	case "EXECUTE IMMEDIATE":
 		return st.executeImmediate()
 	case "EXECUTE TASK":
-		return nil, st.executeTask()
+		return st.executeTask()
 	case "COPY":
 		return nil, st.copyFiles()
 	case "EXPLAIN":
@@ -207,7 +212,7 @@ var (
 
 // skip records that a part of the statement is not checked, and lets the rest go on unless the sandbox is strict.
 func (st *statement) skip(format string, args ...any) error {
-	if st.options.Strict {
+	if st.isStrict() {
 		return st.p.Fail(syntax.Unsupported(format, args...))
 	}
 	if st.notChecked == "" {

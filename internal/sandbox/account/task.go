@@ -3,11 +3,13 @@ package account
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
 	cron "github.com/netresearch/go-cron"
 
 	"github.com/snowship/snowship/internal/sandbox/catalog"
@@ -20,7 +22,7 @@ var (
 	abbreviatedInterval = regexp.MustCompile(`^\d+ ?(SEC|MIN|HR)S?$`)
 	secondsPerUnit      = map[string]int{"S": 1, "M": 60, "H": 3600}
 	lastWeekday         = regexp.MustCompile(`^(\d|[A-Z]{3})?L$`)
-	cronParser          = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DomL)
+	cronParser          = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.DomL | cron.DowLast | cron.DowOrDom)
 )
 
 const minInterval, maxInterval = 10, 8 * 24 * 3600
@@ -40,10 +42,7 @@ func schedule(a assignment) (catalog.Value, error) {
 	if len(fields) != 8 || fields[0] != "USING" || fields[1] != "CRON" {
 		return a.reject("'<n> SECONDS', '<n> MINUTES', '<n> HOURS' or 'USING CRON <five fields> <time zone>'")
 	}
-	if match := lastWeekday.FindStringSubmatch(fields[6]); match != nil { // 5L is a month's last Friday
-		fields[6] = cmp.Or(match[1], "6")
-	}
-	if _, err := cronParser.Parse(strings.Join(fields[2:7], " ")); err != nil {
+	if _, err := parseCron(fields[2:7]); err != nil {
 		return a.reject("a valid cron expression")
 	}
 	switch zone := strings.Fields(a.Text)[7]; {
@@ -53,6 +52,14 @@ func schedule(a assignment) (catalog.Value, error) {
 		return catalog.Value{Text: a.Text}, a.st.skip("a time zone that is not in its usual case")
 	}
 	return a.reject("a time zone such as Australia/Perth after the cron expression")
+}
+
+func parseCron(fields []string) (cron.Schedule, error) {
+	fields = strings.Fields(strings.ToUpper(strings.Join(fields, " ")))
+	if match := lastWeekday.FindStringSubmatch(fields[4]); match != nil { // 5L is a month's last Friday, and L alone is Saturday
+		fields[4] = choose(match[1] == "", "6", match[1]+"#L")
+	}
+	return cronParser.Parse(strings.Join(fields, " "))
 }
 
 func jsonObject(a assignment) (catalog.Value, error) {
@@ -71,7 +78,7 @@ func (st *statement) readTask(d *definition) error {
 		case p.Accept("WHEN"):
 			d.SetText("WHEN", p.Until("AS").String())
 		case p.Accept("EXECUTE AS USER"):
-			p.Name()
+			d.SetText("EXECUTE AS USER", p.Name().String())
 			p.Record(st.skip("EXECUTE AS USER"))
 		default:
 			return false
@@ -105,6 +112,10 @@ func (st *statement) readTaskLinks(task *catalog.Object) []catalog.Link {
 		st.p.Record(syntax.Unsupported("a task graph that depends on a statement that was not checked"))
 	}
 	return value.Links
+}
+
+func taskID(task *catalog.Object) string {
+	return uuid.NewSHA1(uuid.Nil, fmt.Append(nil, task.ID, task.Created.UnixMilli())).String()
 }
 
 // predecessors returns the tasks that a task follows or finalizes.
@@ -204,7 +215,13 @@ func (st *statement) alterTask(task *catalog.Object) (bool, error) {
 		start := p.Next().Is("RESUME")
 		return true, cmp.Or(p.End(), st.switchTask(task, start))
 	case p.At("SET EXECUTE AS", "UNSET EXECUTE AS"):
-		return true, cmp.Or(st.as.require(task), st.skip("EXECUTE AS USER"))
+		if err := cmp.Or(st.as.require(task), st.skip("EXECUTE AS USER")); err != nil {
+			return true, err
+		}
+		if delete(st.catalog.Edit(task).Properties, "EXECUTE AS USER"); p.At("SET") {
+			task.SetText("EXECUTE AS USER", p.Peek(4).Value())
+		}
+		return true, nil
 	case p.Accept("MODIFY AS"):
 		body := st.readTaskBody()
 		edit = func(next *catalog.Object) { next.Body = body }
@@ -247,6 +264,9 @@ func (st *statement) switchTask(task *catalog.Object, start bool) error {
 		if err := st.checkOwnerCanRun(task); err != nil {
 			return err
 		}
+	}
+	if start && !task.Started {
+		task.Altered = catalog.Now() // an interval counts from here
 	}
 	st.catalog.Edit(task).Started = start
 	return nil

@@ -22,10 +22,11 @@ func (st *statement) transaction() (*result, error) {
 	switch {
 	case err != nil:
 	case verb == "COMMIT":
-		err = st.commit()
+		err = st.endTransaction(st.commit)
 	case verb == "ROLLBACK":
-		err = st.rollback()
+		err = st.endTransaction(st.rollback)
 	default:
+		st.leaveCallersTransaction()
 		err = st.begin()
 	}
 	done := status("Statement executed successfully.")

@@ -13,11 +13,12 @@ import (
 	"github.com/snowship/snowship/internal/sandbox/catalog"
 )
 
-// entry is a line of the file. A later line about the same statement or transaction overrides an earlier one.
+// entry is a line of the file. A later line about the same statement, transaction or task run overrides an earlier one.
 type entry struct {
 	Session     int64        `json:"session,omitempty"`
 	Query       *Query       `json:"query,omitempty"`
 	Transaction *Transaction `json:"transaction,omitempty"`
+	TaskRun     *TaskRun     `json:"task_run,omitempty"`
 }
 
 // Open reads the history at path, and ends what an earlier process left running. Of the transactions that
@@ -55,6 +56,8 @@ func (h *History) read() error {
 		switch {
 		case e.Transaction != nil:
 			h.transactions[e.Transaction.ID] = e.Transaction
+		case e.TaskRun != nil:
+			h.taskRuns[e.TaskRun.ID] = e.TaskRun
 		case e.Query == nil:
 			h.lastSession = max(h.lastSession, e.Session)
 		case known[e.Query.ID] != nil:
@@ -82,6 +85,12 @@ func (h *History) endLeftovers(committed []int64, now time.Time) error {
 		if q.Status == Running {
 			q.Status, q.Ended = Incident, now
 			err = errors.Join(err, h.Update(q))
+		}
+	}
+	for _, run := range h.taskRuns {
+		if run.Ended.IsZero() {
+			run.State, run.Ended, run.ErrorCode, run.ErrorMessage = TaskFailed, now, CodeStopped, MessageStopped
+			err = errors.Join(err, h.RecordTaskRun(run))
 		}
 	}
 	return err
@@ -115,6 +124,9 @@ func (h *History) rewrite() error {
 	}
 	for _, q := range h.queries {
 		err = errors.Join(err, lines.Encode(entry{Query: q}))
+	}
+	for _, run := range h.taskRuns {
+		err = errors.Join(err, lines.Encode(entry{TaskRun: run}))
 	}
 	// Windows cannot replace a file that is open.
 	if err = errors.Join(err, h.file.Close()); err == nil {

@@ -1,7 +1,8 @@
-// Package history remembers an account's statements and transactions, also beyond the death of its process.
+// Package history remembers an account's statements, transactions and task runs, also beyond the death of its process.
 package history
 
 import (
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -79,6 +80,7 @@ const (
 type History struct {
 	queries      []*Query // by start, oldest first
 	transactions map[int64]*Transaction
+	taskRuns     map[string]*TaskRun
 	lastSession  int64
 	size         int
 
@@ -88,7 +90,9 @@ type History struct {
 }
 
 // New returns a history that is kept only in memory.
-func New() *History { return &History{transactions: map[int64]*Transaction{}} }
+func New() *History {
+	return &History{transactions: map[int64]*Transaction{}, taskRuns: map[string]*TaskRun{}}
+}
 
 // NewSession returns a session id that the account has never used.
 func (h *History) NewSession() (int64, error) {
@@ -173,6 +177,7 @@ func (h *History) forgetOlderHalf() error {
 			delete(h.transactions, id)
 		}
 	}
+	maps.DeleteFunc(h.taskRuns, func(_ string, run *TaskRun) bool { return !run.Ended.IsZero() && time.Since(run.Ended) > Retention })
 	return h.rewrite()
 }
 

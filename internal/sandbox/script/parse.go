@@ -1,4 +1,4 @@
-// Package script runs anonymous Snowflake Scripting blocks that have no loops and no cursors.
+// Package script runs Snowflake Scripting blocks that have no loops and no cursors.
 package script
 
 import (

@@ -61,9 +61,10 @@ func (f *frame) nested() *frame {
 	return &frame{host: f.host, variables: maps.Clone(f.variables), exceptions: maps.Clone(f.exceptions), handling: f.handling}
 }
 
-// Run runs the block, and returns the value of its RETURN, or NULL.
-func (b *Block) Run(host Host) (engine.Value, error) {
+// Run runs the block, with a procedure's arguments if it has any, and returns the value of its RETURN, or NULL.
+func (b *Block) Run(host Host, arguments Variables) (engine.Value, error) {
 	variables := Variables{"SQLROWCOUNT": {}, "SQLFOUND": {}, "SQLNOTFOUND": {}}
+	maps.Copy(variables, arguments)
 	err := b.run(&frame{host: host, variables: variables, exceptions: map[string]*exception{}})
 	if result, ok := errors.AsType[*returned](err); ok {
 		return result.value, nil

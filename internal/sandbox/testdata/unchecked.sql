@@ -1,3 +1,4 @@
+-- without handlers
 CREATE DATABASE d;
 CREATE ROLE r;
 CREATE TABLE source (n INT);

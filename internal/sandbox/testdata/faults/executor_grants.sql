@@ -1,3 +1,4 @@
+-- without handlers
 -- The task's owner needs EXECUTE TASK, and USAGE on the warehouse, database, schema and procedure.
 CREATE DATABASE d;
 CREATE SCHEMA jobs;

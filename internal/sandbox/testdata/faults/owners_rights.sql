@@ -1,3 +1,4 @@
+-- without handlers
 -- Handing over the task limits nothing while the procedure runs as its owner: a run can reach payroll.
 CREATE DATABASE d;
 CREATE TABLE payroll (amount INT);

@@ -1,3 +1,4 @@
+-- without handlers
 -- OR REPLACE loses files, grants and bindings. Altering in place keeps them.
 CREATE DATABASE d;
 CREATE ROLE executor;

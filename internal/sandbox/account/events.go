@@ -1,0 +1,122 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/snowship/snowship/internal/sandbox/catalog"
+	"github.com/snowship/snowship/internal/sandbox/engine"
+	"github.com/snowship/snowship/internal/sandbox/python"
+)
+
+// Lines are written in groups, as a write to a table costs far more than a line.
+const (
+	logDelay      = 250 * time.Millisecond
+	maxLogPending = 1000
+)
+
+var logLevels = strings.Fields("TRACE DEBUG INFO WARN ERROR FATAL OFF")
+
+// logLevel returns the more verbose of the procedure's level and, if one is set, the session's or its user's.
+func (st *statement) logLevel(procedure *catalog.Object) string {
+	level, _ := st.parameterAt(procedure, "LOG_LEVEL")
+	if own, setAt := st.parameterAt(nil, "LOG_LEVEL"); setAt != "" && setAt != string(catalog.Account) {
+		return logLevels[min(slices.Index(logLevels, level), slices.Index(logLevels, own))]
+	}
+	return level
+}
+
+// eventLog takes one call's log to the account's event table, outside any transaction.
+type eventLog struct {
+	account  *Account
+	resource *string
+
+	mu      sync.Mutex // taken before the account's
+	pending []python.Entry
+	timer   *time.Timer
+	err     error
+}
+
+func (st *statement) eventLogOf(procedure *catalog.Object) *eventLog {
+	schema := st.catalog.Get(procedure.Parent)
+	var parameters []string
+	for _, parameter := range procedure.Columns {
+		parameters = append(parameters, parameter.Name+" "+string(parameter.Type.Base))
+	}
+	return &eventLog{account: st.Account, resource: jsonCell(map[string]any{
+		"db.user": st.userName(), "snow.query.id": st.row.ID, "snow.session.id": st.id, "snow.warehouse.name": st.warehouse,
+		"snow.session.role.primary.name": st.catalog.NameOf(st.role), "snow.session.role.primary.id": st.role,
+		"snow.database.name": st.catalog.NameOf(schema.Parent), "snow.database.id": schema.Parent,
+		"snow.schema.name": schema.Name, "snow.schema.id": schema.ID,
+		"snow.owner.name": st.catalog.NameOf(procedure.Owner), "snow.owner.id": procedure.Owner,
+		"snow.executable.name": procedure.Name + "(" + strings.Join(parameters, ", ") + "):" + procedure.Returns.String(),
+		"snow.executable.id":   procedure.ID, "snow.executable.type": "PROCEDURE",
+		"snow.executable.runtime.version": procedure.Text("RUNTIME_VERSION"), "telemetry.sdk.language": "python",
+	})}
+}
+
+func jsonCell(value any) *string {
+	text, _ := json.Marshal(value) // it is given only text, numbers and what was read from JSON
+	return new(string(text))
+}
+
+func (l *eventLog) Log(entry python.Entry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch l.pending = append(l.pending, entry); len(l.pending) {
+	case 1:
+		l.timer = time.AfterFunc(logDelay, func() { _ = l.close() }) // the last close reports the error
+	case maxLogPending:
+		l.write()
+	}
+}
+
+// close writes what is pending, and returns the first error of any write.
+func (l *eventLog) close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.write()
+	return l.err
+}
+
+func (l *eventLog) write() {
+	if len(l.pending) == 0 {
+		return
+	}
+	l.timer.Stop()
+	rows := make([][]*string, len(l.pending))
+	for i, entry := range l.pending {
+		rows[i] = l.row(entry)
+	}
+	l.pending = nil
+	a := l.account
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, table := range a.catalog.Linked(a.catalog.Account(), "EVENT_TABLE") {
+		if !table.Placeholder && !table.Doubted {
+			l.err = cmp.Or(l.err, a.engine.AppendRows(context.Background(), *stored(table), rows))
+		}
+	}
+}
+
+func (l *eventLog) row(entry python.Entry) []*string {
+	moment := engine.TimeValue(time.Unix(0, entry.Time).UTC(), engine.TimestampNTZ).Cell
+	var scope *string
+	if entry.Scope != "" {
+		scope = jsonCell(map[string]string{"name": entry.Scope})
+	}
+	// Decoding mends what Python's JSON may hold and a VARIANT may not, such as half of a surrogate pair.
+	var attributes map[string]any
+	decoder := json.NewDecoder(strings.NewReader(string(entry.Attributes)))
+	decoder.UseNumber()
+	l.err = cmp.Or(l.err, decoder.Decode(&attributes))
+	return []*string{
+		moment, nil, moment, nil, nil, l.resource, scope, nil, new("LOG"),
+		jsonCell(map[string]string{"severity_text": entry.Severity}), jsonCell(attributes), jsonCell(entry.Message), nil,
+	}
+}
