@@ -15,6 +15,9 @@ func Subject(github phases.GitHub, environment phases.Environment) string {
 	return subjects(github, environmentClaim(environment))[0]
 }
 
+// MonitorSubject returns the subject that GitHub gives a job on the default branch, which logs in as the monitor user.
+func MonitorSubject(github phases.GitHub) string { return subjects(github, branchClaim(github))[0] }
+
 func environmentClaim(environment phases.Environment) string {
 	return "environment:" + escapeClaim(environment.GitHubEnvironment)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -136,3 +137,35 @@ func addRetryFlags(command *cobra.Command, a *app.App) {
 	}
 	command.MarkFlagsMutuallyExclusive(string(deploy.Restart), string(deploy.Resume))
 }
+
+// spanFlag is a length of time that may also be given in days.
+type spanFlag struct {
+	text   string
+	length time.Duration
+}
+
+func newSpanFlag(text string) *spanFlag {
+	f := &spanFlag{}
+	if err := f.Set(text); err != nil {
+		panic(err)
+	}
+	return f
+}
+
+func (f *spanFlag) Set(text string) error {
+	length, err := time.ParseDuration(text)
+	if count, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(count, 10, 16)
+		length = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || length < 0 {
+		return errors.New("write a length of time, such as 90m, 24h or 30d")
+	}
+	f.text, f.length = text, length
+	return nil
+}
+
+func (f *spanFlag) String() string { return f.text }
+
+func (*spanFlag) Type() string { return "duration" }

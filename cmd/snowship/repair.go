@@ -19,11 +19,11 @@ func newRepairCommand(a *app.App) *cobra.Command {
 		"committed": deploy.MarkCommitted, "run": deploy.SettleRun,
 	}
 	command := &cobra.Command{
-		Use:   "repair [SCRIPT]",
+		Use:   "repair [SCRIPT...]",
 		Short: "Correct what the records say of a script, or settle a run that cannot be recovered",
 		Example: `  snowship repair --env prod V3__orders.sql --accept
-  snowship repair --env prod V4__backfill.sql --committed 2`,
-		Args: cobra.MaximumNArgs(1),
+  snowship repair --env prod V4__backfill.sql --committed 2
+  snowship repair --env prod R__grants.sql R__tasks.sql --not-applied`,
 		RunE: func(command *cobra.Command, args []string) error {
 			chosen := 0
 			for name, kind := range kinds {
@@ -31,13 +31,13 @@ func newRepairCommand(a *app.App) *cobra.Command {
 					repair.Kind, chosen = kind, chosen+1
 				}
 			}
-			if repair.Kind != deploy.SettleRun {
-				repair.Name = optionalArgument(args)
-			}
-			if chosen != 1 || repair.Name == "" || repair.Kind == deploy.SettleRun && len(args) > 0 {
+			if chosen != 1 || (len(args) == 0) == (repair.Name == "") || repair.Kind == deploy.SettleRun && len(args) > 0 {
 				return errors.New("give a SCRIPT with one of --accept, --applied, --not-applied and --committed N; or else --run ID")
 			}
-			return a.Repair(command.Context(), phases, repair)
+			if repair.Kind == deploy.MarkCommitted && len(args) > 1 {
+				return errors.New("--committed counts the statements of one script; repair each by itself")
+			}
+			return a.Repair(command.Context(), phases, repair, args)
 		},
 	}
 	flags := command.Flags()

@@ -1,45 +1,27 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/snowship/snowship/deploy"
 	"github.com/snowship/snowship/internal/app"
 )
 
-const (
-	exitFailed      = 1
-	exitPending     = 2
-	exitInterrupted = 130
-
-	// Only for schemachange's own commands, in schemachange mode.
-	exitScriptOrUsage = 2
-	exitSnowflake     = 3
-)
-
-// silentExit is a status whose cause the command's result has shown.
-type silentExit int
-
-func (s silentExit) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
-
-func exitStatus(err error, command *cobra.Command, a *app.App) int {
-	switch {
-	case err == nil:
-		return 0
-	case !slices.Contains([]string{"deploy", "render", "verify"}, command.Name()) || app.IsNative(a.ProjectDir):
-	case is[*deploy.Failure](err), is[usageError](err):
-		return exitScriptOrUsage
-	case is[app.LoginError](err), is[deploy.ServerError](err):
-		return exitSnowflake
+func newStatusCommand(a *app.App) *cobra.Command {
+	grace := newSpanFlag("15m")
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Show how each task and endpoint is doing",
+		Long: "Show each task's state, next run and recent outcomes, and each endpoint's watermark, rows and age.\n" +
+			"RECENT reads from oldest to newest: + succeeded, x failed, - skipped, > executing.\n" +
+			"It exits with 1 if something is failing or overdue, or could not be read.",
+		Example: `  snowship status --env prod
+  snowship status --env prod --grace 2h --json`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return failUnless(a.Status(command.Context(), grace.length))
+		},
 	}
-	return exitFailed
-}
-
-func is[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
+	command.Flags().Var(grace, "grace", "how late a run may be before it is overdue")
+	addAccountFlags(command, a)
+	return command
 }

@@ -19,6 +19,7 @@ type purpose int
 const (
 	toDeploy purpose = iota
 	toRead
+	toReadLogs
 	toAdminister
 )
 
@@ -55,7 +56,7 @@ func (a *App) accountOf(release *deploy.Release, why purpose, sandbox localAccou
 	switch {
 	case why == toAdminister: // none of them exists yet
 		unwanted = []string{"role", "warehouse", "database", "schema"}
-	case why == toRead && target.settings.UsesOIDC(): // a read-only user has no deploy role
+	case (why == toRead || why == toReadLogs) && target.settings.UsesOIDC(): // a read-only user has no deploy role
 		unwanted = []string{"role"}
 	}
 	for _, name := range unwanted {

@@ -23,14 +23,28 @@ func (a *App) Baseline(ctx context.Context, only []string, version string) error
 	})
 }
 
-// Repair records a user's word on a script or a run.
-func (a *App) Repair(ctx context.Context, only []string, repair deploy.Repair) error {
-	settles := ""
+// Repair records a user's word on a run, or the same word on each of some scripts.
+func (a *App) Repair(ctx context.Context, only []string, repair deploy.Repair, scripts []string) error {
 	if repair.Kind == deploy.SettleRun {
-		settles = repair.Name
+		return a.amend(ctx, only, repair.Name, repair.Amendments)
 	}
-	return a.amend(ctx, only, settles, repair.Amendments)
+	return a.amend(ctx, only, "", func(release *deploy.Release, state deploy.State) (all []deploy.Amendment, err error) {
+		for _, repair.Name = range scripts {
+			amendments, err := repair.Amendments(release, state)
+			if err != nil {
+				return nil, err
+			}
+			for _, amendment := range amendments {
+				if !slices.ContainsFunc(all, func(other deploy.Amendment) bool { return isSameScript(amendment, other) }) {
+					all = append(all, amendment)
+				}
+			}
+		}
+		return all, nil
+	})
 }
+
+func isSameScript(a, b deploy.Amendment) bool { return a.Phase == b.Phase && a.Script == b.Script }
 
 // amend writes nothing, not even the lock, until the user has agreed to what it shows.
 func (a *App) amend(ctx context.Context, only []string, settles string, decide func(*deploy.Release, deploy.State) ([]deploy.Amendment, error)) error {
@@ -58,7 +72,7 @@ func (a *App) amend(ctx context.Context, only []string, settles string, decide f
 			}
 			err = deploy.Amend(ctx, release, a.runOptions(ctx, target, release), settles, func(state deploy.State) ([]deploy.Amendment, error) {
 				now, err := decide(release, state)
-				if err == nil && !slices.EqualFunc(agreed, now, func(a, b deploy.Amendment) bool { return a.Phase == b.Phase && a.Script == b.Script }) {
+				if err == nil && !slices.EqualFunc(agreed, now, isSameScript) {
 					err = errors.New("the history has changed meanwhile, so nothing was recorded; run this again")
 				}
 				return now, err

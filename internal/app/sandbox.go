@@ -86,11 +86,20 @@ func (a *App) sandboxSources(target *account, release *deploy.Release, given sno
 	if github := release.Project.GitHub; why != toAdminister && github.Repository != "" {
 		login["user"], login["password"], login["authenticator"] = "", "", "workload_identity"
 		target.advice = "The sandbox knows only the users and roles that `snowship bootstrap --apply --sandbox` has created."
+		subject := bootstrap.Subject(github, release.Environment)
+		if role := a.Login["role"]; role == "" && why == toReadLogs || role != "" && strings.EqualFold(role, monitorRole(release)) {
+			subject = bootstrap.MonitorSubject(github)
+		}
 		target.tokens = func(_ context.Context, audience string) (string, error) {
-			return target.sandbox.IssueToken(bootstrap.Subject(github, release.Environment), audience)
+			return target.sandbox.IssueToken(subject, audience)
 		}
 	}
 	return sources
+}
+
+func monitorRole(release *deploy.Release) string {
+	role, _ := release.Renderer.Setting(release.Project.Bootstrap.Names["monitor_role"]) // bootstrap reports a mistake
+	return role
 }
 
 func adminLogin(sandbox localAccount) snowflake.Layer {

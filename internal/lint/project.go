@@ -39,6 +39,7 @@ type creation struct {
 
 type statement struct {
 	templates.Statement
+	start   Context
 	objects objects.Statement
 	events  []*event
 }
@@ -75,7 +76,8 @@ func (p *Project) follow(s *script, session *objects.Session) {
 		if rendered.Command != nil {
 			continue
 		}
-		st := &statement{Statement: rendered, objects: session.Read(rendered.Shown)}
+		st := &statement{Statement: rendered, start: Context{session.Database, session.Schema}}
+		st.objects = session.Read(rendered.Shown)
 		for i := range st.objects.Actions {
 			e := &event{Action: &st.objects.Actions[i], script: s, statement: st, order: len(p.events)}
 			e.key = e.Target.Key()

@@ -63,6 +63,7 @@ type Grant struct {
 	Grantee    Object
 	Each       string // the kind in ON ALL or ON FUTURE; the target is then their schema or database
 	Future     bool
+	MoreRoles  []Object // those after the target in GRANT ROLE a, b
 }
 
 // After returns the clauses that follow the first occurrence of a phrase outside brackets.

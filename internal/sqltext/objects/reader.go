@@ -184,7 +184,12 @@ func (r *reader) grant(a *Action, verb Verb) {
 	case !r.accept("ON"):
 		r.next = 1
 		grant.Privileges = []string{"USAGE"}
-		r.target(a, verb, r.kind())
+		for listed := r.target(a, verb, r.kind()); listed && r.accept(","); {
+			var role Reference
+			if role, listed = r.reference(a.Target.Kind); listed {
+				grant.MoreRoles = append(grant.MoreRoles, role.Object)
+			}
+		}
 	case r.peek(0).Is("ACCOUNT"):
 		a.Verb, a.Target = verb, Reference{Object: Object{Kind: "ACCOUNT"}, Offset: r.peek(0).Offset}
 	case r.accept("ALL", "FUTURE"):

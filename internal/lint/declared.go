@@ -1,0 +1,230 @@
+package lint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/snowship/snowship/internal/sqltext/objects"
+	"github.com/snowship/snowship/phases"
+	"github.com/snowship/snowship/templates"
+)
+
+// Declaration is what the scripts surely leave in an account, when each runs once and in order. It omits
+// what a branch decides, and what has a computed name.
+type Declaration struct {
+	Role    string // that deploys; "" when the settings name none
+	Objects []*Declared
+	Grants  []DeclaredGrant
+}
+
+// Declared is an object that the scripts create.
+type Declared struct {
+	objects.Object
+	Owner        string // "" for the role that deploys
+	OwnerUnknown bool
+	Definition   Origin
+	Steps        []Origin // that made it what it is, in order; grants are apart
+	Users        []Origin // that bind something to it
+	Task         TaskSettings
+}
+
+// TaskSettings is what the scripts decide of a task. What they leave open is nil.
+type TaskSettings struct {
+	Started  *bool
+	Schedule *string // "" for none
+}
+
+// Origin is one plain statement of a script.
+type Origin struct {
+	Script   *templates.Script
+	Position phases.Position
+	Order    int
+	Verb     objects.Verb
+	SQL      string  // on one line, and with a placeholder for each secret
+	Context  Context // that its short names need; empty when it has none
+}
+
+// HoldsSecret reports whether the SQL lacks a secret that the statement was sent with.
+func (o Origin) HoldsSecret() bool { return holdsPlaceholder(o.SQL) }
+
+// ledger follows each object through its renames, with what is granted on it.
+type ledger struct {
+	*catalog
+	entries map[*life]*entry
+	given   []*given
+	role    string // that a script has switched to
+}
+
+// entry is what a ledger knows of one life.
+type entry struct {
+	steps, users            []*event
+	owner                   string
+	ownerUnknown, uncertain bool
+}
+
+// Declaration works out what the project leaves in an account.
+func (p *Project) Declaration() Declaration {
+	l := &ledger{catalog: newCatalog(), entries: map[*life]*entry{}}
+	for _, s := range p.scripts {
+		l.role = ""
+		for _, e := range s.events {
+			l.follow(new(*e)) // a catalog writes to the events that it is shown
+		}
+		l.endScript()
+	}
+	tasks := replayTasks(p.events, nil, func(*taskGraph, *event) {})
+	d := Declaration{Role: p.login.role.Name, Grants: l.grants()}
+	for _, made := range l.defined() {
+		known := l.entry(made)
+		if !l.isSure(made) {
+			continue
+		}
+		declared := &Declared{
+			Object: made.object, Owner: known.owner, OwnerUnknown: known.ownerUnknown,
+			Definition: made.definition.origin(), Steps: origins(known.steps), Users: origins(known.users),
+		}
+		if made.object.Kind == "TASK" {
+			declared.Task = TaskSettings{Started: tasks.chosenState(made.object), Schedule: made.schedule()}
+		}
+		d.Objects = append(d.Objects, declared)
+	}
+	return d
+}
+
+func (l *ledger) entry(of *life) *entry {
+	if l.entries[of] == nil {
+		l.entries[of] = &entry{}
+	}
+	return l.entries[of]
+}
+
+// isSure reports whether an object lasts to the end, under a name that is known.
+func (l *ledger) isSure(of *life) bool {
+	name := of.object.FullName()
+	if l.alive[of.object.Key()] != of || l.entry(of).uncertain || holdsPlaceholder(name) || of.object.IsComputed() {
+		return false
+	}
+	container, held := of.object.Container()
+	return !held || l.alive[container] == nil || l.isSure(l.alive[container])
+}
+
+func (l *ledger) follow(e *event) {
+	l.apply(e)
+	if e.Temporary || e.prior != nil && e.prior.temporary {
+		return
+	}
+	subject := l.alive[e.key]
+	switch {
+	case e.Tokens[0].Is("USE") && len(e.Named("ROLE")) > 0:
+		l.role = e.Named("ROLE")[0].Name
+		return
+	case e.Grant != nil:
+		l.followGrant(e)
+		return
+	case e.Verb.Defines() && subject != e.prior:
+		l.begin(subject, e)
+	case e.Verb.Defines() && !e.Guarded:
+		l.entry(subject).uncertain = false
+	case e.Verb == objects.Renames, e.Verb == objects.Swaps:
+		for _, moved := range []*life{subject, l.alive[e.Other.Key()]} {
+			if moved != nil && e.Guarded {
+				l.entry(moved).uncertain = true
+			}
+		}
+		if subject = l.alive[e.Other.Key()]; e.Verb == objects.Swaps {
+			l.entry(l.alive[e.key]).steps = append(l.entry(l.alive[e.key]).steps, e)
+		}
+	}
+	if subject != nil && e.Verb != objects.Reads {
+		l.entry(subject).steps = append(l.entry(subject).steps, e)
+	}
+	for _, use := range e.Uses {
+		if used := l.alive[use.Key()]; used != nil && e.Verb != objects.Reads && bindsByIdentity(use.Kind) {
+			l.entry(used).users = append(l.entry(used).users, e)
+		}
+	}
+}
+
+// bindsByIdentity reports whether what uses an object may not find another that takes its name.
+func bindsByIdentity(kind string) bool {
+	return !objects.IsRoutine(kind) && !slices.Contains([]string{"TABLE", "SCHEMA", "DATABASE", "WAREHOUSE"}, objects.Family(kind))
+}
+
+func (l *ledger) begin(made *life, e *event) {
+	known := l.entry(made)
+	known.owner, known.uncertain = l.role, e.Guarded && (e.prior == nil || l.entry(e.prior).uncertain)
+	known.ownerUnknown = objects.Object{Name: l.role}.IsComputed()
+	for _, g := range l.given {
+		switch {
+		case g.future == made.object.Kind && g.privilege == "OWNERSHIP" && holds(g.on.object, made.object):
+			known.ownerUnknown = true
+		case g.on == e.prior && e.Has("COPY", "GRANTS"):
+			g.on = made
+		}
+	}
+}
+
+// holds reports whether an object is in a schema or database.
+func holds(container, object objects.Object) bool {
+	for outer, held := object.Container(); held; outer, held = outer.Container() {
+		if outer == container {
+			return true
+		}
+	}
+	return false
+}
+
+func (g *taskGraph) chosenState(task objects.Object) *bool {
+	state := g.states[task]
+	if !state.chosen || state.by.Guarded || state.by.Verb == objects.Drops {
+		return nil
+	}
+	if hidden := g.lastHidden[state.by.script]; hidden != nil && hidden.order > state.by.order {
+		return nil
+	}
+	return &state.started
+}
+
+func (l *life) schedule() (schedule *string) {
+	for _, e := range l.statements() {
+		values, isSet := e.Setting("SCHEDULE")
+		switch {
+		case !isSet && !e.Verb.Defines() && (!e.Begins("UNSET") || !e.Has("SCHEDULE")):
+		case e.Guarded, e.Has("CLONE"):
+			schedule = nil
+		case !isSet:
+			schedule = new("")
+		case len(values) > 0 && objects.IsLiteral(values[0]) && !holdsPlaceholder(values[0].Text):
+			schedule = new(values[0].Value())
+		default:
+			schedule = nil
+		}
+	}
+	return schedule
+}
+
+func origins(events []*event) (all []Origin) {
+	for _, e := range events {
+		all = append(all, e.origin())
+	}
+	return all
+}
+
+func (e *event) origin() Origin {
+	var sql strings.Builder
+	for i, token := range e.Tokens {
+		if i > 0 && token.Offset != e.Tokens[i-1].End() {
+			sql.WriteByte(' ')
+		}
+		sql.WriteString(token.Text)
+	}
+	o := Origin{Script: e.script.Script, Position: e.locate(e.Tokens[0].Offset), Order: e.order, Verb: e.Verb, SQL: sql.String()}
+	if isShort(e.Target) || slices.ContainsFunc(e.Uses, func(use objects.Reference) bool { return use.Kind != "FUNCTION" && isShort(use) }) {
+		o.Context = e.statement.start
+	}
+	return o
+}
+
+func isShort(reference objects.Reference) bool {
+	return reference.Schema != "" && len(reference.Written) < 3 || reference.Database != "" && len(reference.Written) < 2
+}
