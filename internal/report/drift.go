@@ -31,6 +31,10 @@ func (d Drift) text(o *Output) {
 	if len(d.Unchecked) > 0 {
 		checked += fmt.Sprintf("; %d more could not be checked", len(d.Unchecked))
 	}
+	if d.OK && d.Checked.Objects+d.Checked.Grants+d.Checked.Files+len(d.Unchecked) == 0 {
+		fmt.Fprintln(o.stdout, "There is nothing deployed to check.")
+		return
+	}
 	if d.OK {
 		fmt.Fprintf(o.stdout, "%s in %s.\n", o.stdout.good("No drift"), checked)
 		return

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/snowship/snowship/internal/lint"
+	"github.com/snowship/snowship/internal/sqltext"
 	"github.com/snowship/snowship/internal/sqltext/objects"
 )
 
@@ -93,6 +95,7 @@ func ReadDrift(ctx context.Context, session Session, role string, deployed *Depl
 
 // checkHistoryIsVisible refuses to take a history that is out of the role's sight for one that records nothing.
 func (in *inspection) checkHistoryIsVisible() error {
+	var unread []string
 	for _, table := range in.unreadHistories() {
 		container := objects.Object{Kind: "SCHEMA", Database: table.Database, Name: table.Schema}
 		if in.holds(in.Role) || in.seesAll() { // a first deploy creates the schema, but never the database
@@ -102,7 +105,17 @@ func (in *inspection) checkHistoryIsVisible() error {
 			return fmt.Errorf("cannot tell what was deployed: the %s, which holds the history, does not exist, or the role %s cannot see it; "+
 				"`snowship bootstrap` creates it, and lets the deploy and monitor roles see it", described(container), in.role)
 		}
-		in.note("The history table %s does not exist yet, or this role cannot read it, so its phase is taken as not deployed.", table)
+		// Every role can see the lock that a deploy leaves.
+		if slices.ContainsFunc(in.ask("SHOW TABLES IN SCHEMA "+sqltext.Name{table.Database, table.Schema}.String()).rows, func(r row) bool {
+			number, isLock := strings.CutPrefix(r["NAME"], "SNOWSHIP_LOCK_"+table.Name+"_")
+			return isLock && strings.Trim(number, "0123456789") == ""
+		}) {
+			return fmt.Errorf("cannot tell what was deployed: a deploy has been here, but its history %s is gone, or the role %s cannot read it", table, in.role)
+		}
+		unread = append(unread, table.String())
+	}
+	if len(unread) > 0 {
+		in.note("A phase counts as not deployed where its history does not exist yet, or this role cannot read it: %s", strings.Join(unread, ", "))
 	}
 	return nil
 }
@@ -174,6 +187,9 @@ func (in *inspection) checkObject(object *lint.Declared) {
 		owner := cmp.Or(object.Owner, in.Role, in.role)
 		report(Differs, "its owner is not "+owner+", but a role that this one does not hold")
 		in.plan.takeBack(object, owner)
+		if object.Kind == "TASK" {
+			in.note("The rest of a task is out of sight until it is handed back, so run drift again afterwards.")
+		}
 	case seen.verdict == NotVisible, seen.verdict == NotChecked:
 		report(seen.verdict, seen.reason)
 	case seen.verdict == Missing:

@@ -84,17 +84,13 @@ func (p *restoration) mendTasks(listed graph, drifted []taskDrift) {
 func alterGraph(tasks []*Task, wanted map[objects.Object]*Task) (remedies []Remedy) {
 	should := func(task *Task) *Task { return cmp.Or(wanted[task.Object], task) }
 	handsOver := slices.ContainsFunc(tasks, func(task *Task) bool { return task.Owner != should(task).Owner })
-	add := func(task *Task, format string, args ...any) {
-		remedy := Remedy{SQL: fmt.Sprintf(format, append([]any{task.FullName()}, args...)...), Role: task.Owner}
-		if handsOver {
-			remedy.Role = "ACCOUNTADMIN"
-		}
-		remedies = append(remedies, remedy)
+	alter := func(task *Task, action string) {
+		remedies = append(remedies, Remedy{SQL: "ALTER " + task.String() + " " + action, Role: task.Owner})
 	}
 	isRunning := map[*Task]bool{}
 	for i, task := range tasks {
 		if isRunning[task] = task.Started; task.Started && (i == 0 || handsOver || !should(task).Started) {
-			add(task, "ALTER TASK %s SUSPEND")
+			alter(task, "SUSPEND")
 			isRunning[task] = false
 		}
 	}
@@ -102,27 +98,29 @@ func alterGraph(tasks []*Task, wanted map[objects.Object]*Task) (remedies []Reme
 		switch schedule := should(task).Schedule; {
 		case schedule == task.Schedule:
 		case schedule == "":
-			add(task, "ALTER TASK %s UNSET SCHEDULE")
+			alter(task, "UNSET SCHEDULE")
 		default:
-			add(task, "ALTER TASK %s SET SCHEDULE = %s", sqltext.QuoteString(schedule))
+			alter(task, "SET SCHEDULE = "+sqltext.QuoteString(schedule))
 		}
+	}
+	for _, task := range tasks {
 		if handsOver {
-			add(task, "GRANT OWNERSHIP ON TASK %s TO ROLE %s COPY CURRENT GRANTS", quoted(should(task).Owner))
+			remedies = append(remedies, handOver(task.Object, should(task).Owner))
 		}
 	}
 	for _, task := range tasks {
 		for _, predecessor := range task.predecessors {
 			if handsOver { // which cuts a task's links
-				add(task, "ALTER TASK %s ADD AFTER %s", predecessor.FullName())
+				alter(should(task), "ADD AFTER "+predecessor.FullName())
 			}
 		}
 		if handsOver && task.finalizes.Name != "" {
-			add(task, "ALTER TASK %s SET FINALIZE = %s", task.finalizes.FullName())
+			alter(should(task), "SET FINALIZE = "+task.finalizes.FullName())
 		}
 	}
 	for _, task := range slices.Backward(tasks) {
 		if should(task).Started && !isRunning[task] {
-			add(task, "ALTER TASK %s RESUME")
+			alter(should(task), "RESUME")
 		}
 	}
 	return remedies

@@ -96,7 +96,7 @@ func (r *readings) announced(task *Task) time.Time {
 // idleSince returns the time from which a task's schedule should have brought a run. Snowflake skips the times
 // that fall within a run of its graph, and forgets older runs.
 func (r *readings) idleSince(task *Task) time.Time {
-	since := latest(task.created, task.committed, task.suspended, r.now.Add(-historyKept))
+	since := latest(task.created, task.committed, task.suspended, r.deployedAt[task.Object], r.now.Add(-historyKept))
 	for _, member := range r.tasks.from(task) {
 		for _, run := range r.runs[member.Object] {
 			if run.State != stateScheduled {

@@ -44,7 +44,7 @@ func (x *execution) addLoads(ctx context.Context, o *Outcome, task *Task, run Ru
 	}
 	for _, e := range after {
 		load := EndpointLoad{e, Reached}
-		if runID == "" || e.RunID != runID {
+		if e.RunID != runID || runID == "" && !e.wasWrittenDuring(run, 0) { // a handler need not keep ids
 			load = EndpointLoad{Endpoint{Source: e.Source, Path: e.Path, Secondary: e.Secondary, Table: e.Table, Enabled: e.Enabled, Watermark: e.Watermark}, NotReached}
 			if isNew(e, x.before[control]) && (e.LastRun.IsZero() || !e.LastRun.Before(run.Started)) {
 				load.Reach = Overwritten
@@ -58,6 +58,10 @@ func (x *execution) addLoads(ctx context.Context, o *Outcome, task *Task, run Ru
 		}
 	}
 	return runID
+}
+
+func (e Endpoint) wasWrittenDuring(run Run, slack time.Duration) bool {
+	return !run.Started.IsZero() && !e.LastRun.Before(run.Started.Add(-slack)) && !e.LastRun.After(run.Completed.Add(slack))
 }
 
 func isNew(e Endpoint, before []Endpoint) bool {
@@ -82,8 +86,7 @@ func ownRunID(run Run, slack time.Duration, before, after []Endpoint) string {
 		var ids []string
 		for _, e := range after {
 			if isNew(e, before) && !slices.Contains(ids, e.RunID) && !slices.ContainsFunc(after, func(other Endpoint) bool {
-				return other.RunID == e.RunID && !other.LastRun.IsZero() &&
-					(other.LastRun.Before(run.Started.Add(-slack)) || other.LastRun.After(run.Completed.Add(slack)))
+				return other.RunID == e.RunID && !other.LastRun.IsZero() && !other.wasWrittenDuring(run, slack)
 			}) {
 				ids = append(ids, e.RunID)
 			}

@@ -72,12 +72,13 @@ type Watch struct {
 // readings is all that an overview is made from.
 type readings struct {
 	Watch
-	now      time.Time
-	declared []*lint.Declared // the tasks
-	tasks    graph
-	runs     map[objects.Object][]Run // by task; nil when the history is out of reach
-	controls map[objects.Object]control
-	overview Overview
+	now        time.Time
+	declared   []*lint.Declared // the tasks
+	tasks      graph
+	runs       map[objects.Object][]Run // by task; nil when the history is out of reach
+	controls   map[objects.Object]control
+	deployedAt map[objects.Object]time.Time // by task
+	overview   Overview
 }
 
 type control struct {
@@ -90,6 +91,10 @@ type control struct {
 func ReadOverview(ctx context.Context, session Session, deployed *Deployed, planned lint.Declaration, watch Watch) (*Overview, error) {
 	r := &readings{Watch: watch, declared: tasksOf(deployed.Declaration), controls: map[objects.Object]control{}}
 	r.overview = Overview{Tasks: []TaskStatus{}, Endpoints: []EndpointStatus{}, Problems: []Problem{}, Notes: []string{}}
+	r.deployedAt = map[objects.Object]time.Time{}
+	for _, task := range r.declared {
+		r.deployedAt[task.Object] = deployed.lastTouched(task)
+	}
 	var err error
 	if r.now, err = serverTime(ctx, session); err != nil {
 		return nil, err

@@ -73,11 +73,15 @@ func (p *restoration) grantAgain(grant lint.DeclaredGrant) {
 func (p *restoration) takeBack(object *lint.Declared, owner string) {
 	if object.Kind == "TASK" {
 		p.first = append(p.first, Remedy{SQL: "ALTER " + object.String() + " SUSPEND", Role: "ACCOUNTADMIN"})
-		p.recreate(object)
 	}
-	p.first = append(p.first, Remedy{
-		SQL: "GRANT OWNERSHIP ON " + grantTarget(object.Object) + " TO ROLE " + quoted(owner) + " COPY CURRENT GRANTS", Role: "ACCOUNTADMIN",
-	})
+	p.first = append(p.first, handOver(object.Object, owner))
+	if task := object.Task; task.Started != nil && *task.Started && task.Schedule != nil && *task.Schedule != "" {
+		p.first = append(p.first, Remedy{SQL: "ALTER " + object.String() + " RESUME", Role: owner})
+	}
+}
+
+func handOver(object objects.Object, owner string) Remedy {
+	return Remedy{SQL: "GRANT OWNERSHIP ON " + grantTarget(object) + " TO ROLE " + quoted(owner) + " COPY CURRENT GRANTS", Role: "ACCOUNTADMIN"}
 }
 
 // mayRunAgain reports whether running a script again harms nothing: it replaces no object that is still there.
