@@ -200,9 +200,9 @@ func BenchmarkCall(b *testing.B) {
 	}
 }
 
-// BenchmarkLoad has a handler store 150,000 records of 500 bytes, in batches that skip the known ones.
+// BenchmarkLoad has a handler store 60,000 records of 500 bytes, in batches that skip the known ones.
 func BenchmarkLoad(b *testing.B) {
-	const batches, size = 100, 1500
+	const batches, size = 40, 1500
 	session := withHandler(b, start(b, sandbox.Options{}), "")
 	load := py(loadBatch + fmt.Sprintf(`
 fields = ",".join(f'"field{i}":' + ('"some text, and more"' if i %% 3 else "1234.5678") for i in range(18))

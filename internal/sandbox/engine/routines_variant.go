@@ -11,16 +11,16 @@ import (
 )
 
 var variantRoutines = map[string]routine{
-	"PARSE_JSON": {params: "t", returns: givesVariant, run: func(in invocation) any { return parseJSON(in.text(0)) }},
+	"PARSE_JSON": {params: "t", returns: givesVariant, run: func(in invocation) any { return readJSON(in.text(0)) }},
 	"TRY_PARSE_JSON": {params: "t", returns: givesVariant, run: func(in invocation) any {
-		return orNull(func() any { return parseJSON(in.text(0)) })
+		return orNull(func() any { return readJSON(in.text(0)) })
 	}},
 	"TO_JSON":  {params: "v", returns: givesText, run: func(in invocation) any { return variant.Compact(in.args[0].json()) }},
 	"TYPEOF":   {params: "v", returns: givesText, run: func(in invocation) any { return variantType(in.args[0].json()) }},
 	"GET":      {params: "sx", returns: givesVariant, run: get},
-	"GET_PATH": {params: "st", returns: givesVariant, run: func(in invocation) any { return follow(in.args[0].json(), in.text(1)) }},
+	"GET_PATH": {params: "st", returns: givesVariant, run: func(in invocation) any { return jsonText(in.text(0)).follow(in.text(1)).datum() }},
 	"JSON_EXTRACT_PATH_TEXT": {params: "tt", returns: givesText, run: func(in invocation) any {
-		return convert(newDatum(follow(parseJSON(in.text(0)), in.text(1)), TypeOf(Variant)), in.result, in.zone)
+		return convert(jsonText(newDatum(readJSON(in.text(0)), TypeOf(Variant)).text).follow(in.text(1)).datum(), in.result, in.zone)
 	}},
 	"STRIP_NULL_VALUE": {params: "v", returns: givesVariant, run: func(in invocation) any {
 		return datum{text: in.text(0), null: in.text(0) == "null"}
@@ -111,19 +111,37 @@ func isVariant(typeName string) routine {
 	return routine{params: "v", returns: givesBoolean, run: func(in invocation) any { return variantType(in.args[0].json()) == typeName }}
 }
 
-func memberOf(value any, key string) any {
-	object, _ := value.(map[string]any)
-	return object[key]
+// jsonText is a variant's canonical text, or "" for SQL's NULL.
+type jsonText string
+
+func (s jsonText) datum() datum { return datum{typ: TypeOf(Variant), text: string(s), null: s == ""} }
+
+func readJSON(text string) any {
+	if canonical, isPlain := variant.Normalise(text); isPlain {
+		return jsonText(canonical).datum()
+	}
+	return parseJSON(text)
 }
 
-func elementOf(value any, index int) any {
+func (s jsonText) member(wanted string) jsonText {
+	for key, value := range variant.Members(string(s)) {
+		if key == wanted {
+			return jsonText(value)
+		}
+	}
+	return ""
+}
+
+func (s jsonText) element(index int) jsonText {
 	if index < 0 {
 		decline("the array index %d", index)
 	}
-	if array, _ := value.([]any); index < len(array) {
-		return array[index]
+	for i, element := range variant.Elements(string(s)) {
+		if i == index {
+			return jsonText(element)
+		}
 	}
-	return nil
+	return ""
 }
 
 func get(in invocation) any {
@@ -132,27 +150,27 @@ func get(in invocation) any {
 		key = unwrap(key)
 	}
 	if key.typ.Base == Text {
-		return memberOf(in.args[0].json(), key.text)
+		return jsonText(in.text(0)).member(key.text).datum()
 	}
-	return elementOf(in.args[0].json(), key.int())
+	return jsonText(in.text(0)).element(key.int()).datum()
 }
 
 var pathStep = regexp.MustCompile(`^(?:\.?([\pL_][\pL\d_$]*)|\.?"([^"]+)"|\['([^']+)'\]|\[(\d{1,9})\])`)
 
-func follow(value any, path string) any {
+func (s jsonText) follow(path string) jsonText {
 	for rest := path; rest != ""; {
 		step := pathStep.FindStringSubmatch(rest)
 		if step == nil {
 			decline("the path '%s'", path)
 		}
 		if index, err := strconv.Atoi(step[4]); err == nil {
-			value = elementOf(value, index)
+			s = s.element(index)
 		} else {
-			value = memberOf(value, step[1]+step[2]+step[3])
+			s = s.member(step[1] + step[2] + step[3])
 		}
 		rest = rest[len(step[0]):]
 	}
-	return value
+	return s
 }
 
 func insertMember(object map[string]any, key string, value any) {

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -107,7 +106,7 @@ var flattenRoutines = map[string]routine{
 		if !slices.Contains([]string{"BOTH", "ARRAY", "OBJECT"}, f.mode) {
 			decline("the FLATTEN mode %s", f.mode)
 		}
-		f.expand(follow(in.args[0].json(), in.text(1)), in.text(1))
+		f.expand(string(jsonText(in.text(0)).follow(in.text(1))), in.text(1))
 		if len(f.rows) > 0 {
 			return strings.Join(f.rows, rowSeparator)
 		}
@@ -126,31 +125,29 @@ type flattener struct {
 
 var plainKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-func (f *flattener) expand(container any, path string) {
+func (f *flattener) expand(container, path string) {
 	var this string
 	if f.recursive {
-		this = variant.Canonical(container)
+		this = container
 	}
-	emit := func(key, path, index string, value any) {
-		f.rows = append(f.rows, strings.Join([]string{key, variant.Canonical(path), index, variant.Canonical(value), this}, cellSeparator))
+	emit := func(key, path, index, value string) {
+		f.rows = append(f.rows, strings.Join([]string{key, variant.Canonical(path), index, value, this}, cellSeparator))
 		if f.recursive {
 			f.expand(value, path)
 		}
 	}
-	if array, ok := container.([]any); ok && f.mode != "OBJECT" {
-		for i, element := range array {
-			if element != nil {
-				emit("", fmt.Sprintf("%s[%d]", path, i), strconv.Itoa(i), element)
-			}
+	if f.mode != "OBJECT" {
+		for i, element := range variant.Elements(container) {
+			emit("", fmt.Sprintf("%s[%d]", path, i), strconv.Itoa(i), element)
 		}
 	}
-	if object, ok := container.(map[string]any); ok && f.mode != "ARRAY" {
-		for _, key := range slices.Sorted(maps.Keys(object)) {
+	if f.mode != "ARRAY" {
+		for key, value := range variant.Members(container) {
 			step := "['" + key + "']"
 			if plainKey.MatchString(key) {
 				step = "." + key
 			}
-			emit(variant.Canonical(key), strings.TrimPrefix(path+step, "."), "", object[key])
+			emit(variant.Canonical(key), strings.TrimPrefix(path+step, "."), "", value)
 		}
 	}
 }

@@ -55,11 +55,6 @@ type Value struct {
 	Text *string
 }
 
-// UnmarshalJSON reads a pair of a type and a text.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	return json.Unmarshal(data, &[]any{&v.Type, &v.Text})
-}
-
 // Answer is a statement's rows, or the failure that the handler gets as an exception.
 type Answer struct {
 	Table

@@ -55,7 +55,7 @@ def main() -> None:
         if call["log_level"] in logs.LEVELS:
             logs.report_unhandled(error)
         channel.end("raised", logs.describe(error))
-    channel.end("returned", result)
+    channel.end("returned", values.as_message(result))
 
 
 main()

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from . import secrets
 from .channel import channel
-from .values import from_cell, to_bind
+from .values import as_message, from_cell, to_bind
 
 
 def _lack(owner: str, name: str) -> NoReturn:
@@ -100,7 +100,7 @@ class DataFrame:
             channel.decline("collect() with block=False or case_sensitive=False")
         self._query.encode()  # a lone surrogate must fail, not turn into another character
         parameters = {name.upper(): str(value) for name, value in (statement_params or {}).items()}
-        binds = [to_bind(value) for value in self._params]
+        binds = [as_message(to_bind(value)) for value in self._params]
         answer = channel.ask("query", {"sql": self._query, "binds": binds, "parameters": parameters})
         if failure := answer.get("failure"):
             raise SnowparkSQLException(
