@@ -66,8 +66,9 @@ func (e *Engine) start(path string) (err error) {
 		createFile(ctx, conn, file)
 	}
 	// The file is attached, because the driver would read ? and % in its path as a URL's.
+	// Checkpoints are rare, because each one compresses a growing table's last 122,880 rows again.
 	_, err = conn.ExecContext(ctx, fmt.Sprintf(`SET temp_directory = %s; SET allowed_directories = %s; ATTACH %s AS store;
-		SET enable_external_access = false; SET lock_configuration = true;
+		SET checkpoint_threshold = '128MB'; SET enable_external_access = false; SET lock_configuration = true;
 		BEGIN; DROP SCHEMA IF EXISTS store.drafts CASCADE; CREATE SCHEMA store.drafts; CREATE TABLE IF NOT EXISTS %s (id BIGINT); COMMIT`,
 		quote(spill), folders, quote(file), commitsTable))
 	check(err)

@@ -79,6 +79,8 @@ func (c *compiler) apply(name string, result Type, args ...expr) expr {
 
 func (c *compiler) cast(value expr, to Type) expr {
 	switch {
+	case value.known != nil && value.typ == to:
+		return expr{sql: value.sql, typ: to, known: value.known}
 	case value.known != nil && (value.typ.Base == "" || to.holds(value.typ)):
 		return constant(newDatum(*value.known, to))
 	case to.holds(value.typ):

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -86,6 +87,7 @@ type dispatcher struct {
 
 	mu    sync.Mutex
 	ids   map[string]int32
+	lent  int32
 	bound sync.Map // id to binding, read for every row
 }
 
@@ -114,6 +116,16 @@ func (d *dispatcher) bind(name string, b binding) int32 {
 		d.bound.Store(id, b)
 	}
 	return id
+}
+
+// lend binds a routine of one statement's own, for as long as its compiler lives. Such ids are negative.
+func (d *dispatcher) lend(to *compiler, b binding) int32 {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.lent--
+	d.bound.Store(d.lent, b)
+	runtime.AddCleanup(to, func(id int32) { d.bound.Delete(id) }, d.lent)
+	return d.lent
 }
 
 func (d *dispatcher) Config() duckdb.ScalarFuncConfig {

@@ -77,18 +77,26 @@ func (e env) flatten(args map[string]expr, sequence expr) relation {
 		return e.argument("FLATTEN", letter, cmp.Or(args[name], textConstant(absent)))
 	}
 	input, path, recursive := reusable(option("INPUT", 's', "")), option("PATH", 't', ""), option("RECURSIVE", 'l', "false")
-	rows := e.apply("flatten", TypeOf(Text), input, path, option("OUTER", 'l', "false"), recursive, option("MODE", 't', "BOTH"))
+	options := []expr{input, path, option("OUTER", 'l', "false"), recursive, option("MODE", 't', "BOTH")}
 	row := e.newField("a column of FLATTEN", TypeOf(Text)).expr
-	cell := func(n int) expr {
-		return compose(TypeOf(Variant), "nullif(split_part(%s, '"+cellSeparator+"', "+strconv.Itoa(n)+"), '')", row)
+	source, cell := e.flattenNow(options, row)
+	if source == "" {
+		source = fmt.Sprintf("SELECT unnest(string_split(%s, '%s')) AS %s", e.apply("flatten", TypeOf(Text), options...).sql, rowSeparator, row.sql)
+		cell = func(n int) expr {
+			return compose(TypeOf(Variant), "nullif(split_part(%s, '"+cellSeparator+"', "+strconv.Itoa(n)+"), '')", row)
+		}
 	}
 	this := cell(5)
-	if e.evaluate(recursive).text != "true" {
-		this = e.builtin("GET_PATH", input, path) // too large to repeat in every row
+	switch {
+	case e.evaluate(recursive).text == "true":
+	case args["PATH"].sql == "" && input.typ.Base == Variant: // here and below, too large to repeat in every row
+		this = input
+	default:
+		this = e.builtin("GET_PATH", input, path)
 	}
 	present := compose(TypeOf(Boolean), "(%s IS NOT NULL)", row)
 	return relation{
-		sql: fmt.Sprintf("(SELECT unnest(string_split(%s, '%s')) AS %s) AS %s", rows.sql, rowSeparator, row.sql, e.newID("")),
+		sql: fmt.Sprintf("(%s) AS %s", source, e.newID("")),
 		fields: []field{
 			{name: "SEQ", expr: e.choose([]expr{present}, []expr{sequence})},
 			{name: "KEY", expr: e.cast(cell(1), TypeOf(Text))},
@@ -100,27 +108,53 @@ func (e env) flatten(args map[string]expr, sequence expr) relation {
 	}
 }
 
+// flattenNow flattens a large constant while the statement is compiled, and lets DuckDB ask for each cell. As a
+// literal, it would be copied at every level of the query and read several times. It returns "" for other input.
+func (e env) flattenNow(options []expr, row expr) (source string, cell func(n int) expr) {
+	const large = 64 << 10
+	if slices.ContainsFunc(options, func(option expr) bool { return option.known == nil }) || len(options[0].known.text) < large {
+		return "", nil
+	}
+	rows := flatten(invocation{args: mapped(options, func(option expr) datum { return *option.known })})
+	id := e.session.engine.dispatcher.lend(e.compiler, binding{
+		result: TypeOf(Variant), args: []Type{TypeOf(Number), TypeOf(Number)},
+		routine: routine{run: func(in invocation) any { return jsonText(rows[in.args[0].int()][in.args[1].int()-1]).datum() }},
+	})
+	return fmt.Sprintf("SELECT CAST(range AS VARCHAR) AS %s FROM range(%d)", row.sql, len(rows)), func(n int) expr {
+		return compose(TypeOf(Variant), fmt.Sprintf("routine(%d, %%s, '%d')", id, n), row)
+	}
+}
+
 var flattenRoutines = map[string]routine{
 	"flatten": {seesNull: true, run: func(in invocation) any {
-		f := flattener{recursive: in.text(3) == "true", mode: strings.ToUpper(in.text(4))}
-		if !slices.Contains([]string{"BOTH", "ARRAY", "OBJECT"}, f.mode) {
-			decline("the FLATTEN mode %s", f.mode)
+		rows := mapped(flatten(in), func(cells flatRow) string { return strings.Join(cells[:], cellSeparator) })
+		if len(rows) == 0 {
+			return nil
 		}
-		f.expand(string(jsonText(in.text(0)).follow(in.text(1))), in.text(1))
-		if len(f.rows) > 0 {
-			return strings.Join(f.rows, rowSeparator)
-		}
-		if in.text(2) == "true" {
-			return cellSeparator + variant.Canonical(in.text(1))
-		}
-		return nil
+		return strings.Join(rows, rowSeparator)
 	}},
+}
+
+// flatRow is KEY, PATH, INDEX, VALUE and, if FLATTEN is recursive, THIS. Each is canonical JSON, or "" for NULL.
+type flatRow [5]string
+
+// flatten takes INPUT, PATH, OUTER, RECURSIVE and MODE.
+func flatten(in invocation) []flatRow {
+	f := flattener{recursive: in.text(3) == "true", mode: strings.ToUpper(in.text(4))}
+	if !slices.Contains([]string{"BOTH", "ARRAY", "OBJECT"}, f.mode) {
+		decline("the FLATTEN mode %s", f.mode)
+	}
+	f.expand(string(jsonText(in.text(0)).follow(in.text(1))), in.text(1))
+	if len(f.rows) == 0 && in.text(2) == "true" {
+		return []flatRow{{1: variant.Canonical(in.text(1))}}
+	}
+	return f.rows
 }
 
 type flattener struct {
 	recursive bool
 	mode      string
-	rows      []string
+	rows      []flatRow
 }
 
 var plainKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
@@ -131,7 +165,7 @@ func (f *flattener) expand(container, path string) {
 		this = container
 	}
 	emit := func(key, path, index, value string) {
-		f.rows = append(f.rows, strings.Join([]string{key, variant.Canonical(path), index, value, this}, cellSeparator))
+		f.rows = append(f.rows, flatRow{key, variant.Canonical(path), index, value, this})
 		if f.recursive {
 			f.expand(value, path)
 		}

@@ -45,7 +45,7 @@ type Host interface {
 // Query is a statement that the handler runs.
 type Query struct {
 	SQL        string
-	Binds      []Value
+	Binds      []Value // their texts follow the message, as a batch of records would be slow to escape
 	Parameters map[string]string
 }
 
@@ -53,6 +53,7 @@ type Query struct {
 type Value struct {
 	Type string
 	Text *string
+	Size *int // in place of Text: how many bytes follow the message
 }
 
 // Answer is a statement's rows, or the failure that the handler gets as an exception.

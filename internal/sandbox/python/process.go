@@ -147,7 +147,9 @@ func (c *conversation) converse(output *bufio.Reader, input *json.Encoder) (Valu
 				Folder string `json:"folder"`
 			}{c.call, c.path("imports")}
 		case m.Query != nil:
-			answer, err = c.host.Query(*m.Query)
+			if err = readTexts(output, m.Query.Binds); err == nil {
+				answer, err = c.host.Query(*m.Query)
+			}
 		case m.Reach != nil:
 			answer, err = c.host.Reach(m.Reach.Host, m.Reach.Port)
 		case m.Log != nil:
@@ -168,6 +170,20 @@ func (c *conversation) converse(output *bufio.Reader, input *json.Encoder) (Valu
 			_ = input.Encode(answer) // if the process has died, its output ends too
 		}
 	}
+}
+
+func readTexts(output io.Reader, binds []Value) error {
+	for i, bind := range binds {
+		if bind.Size == nil {
+			continue
+		}
+		text := make([]byte, *bind.Size)
+		if _, err := io.ReadFull(output, text); err != nil {
+			return errSilent
+		}
+		binds[i].Text = new(string(text))
+	}
+	return nil
 }
 
 // head keeps the start of what is written to it.

@@ -50,12 +50,12 @@ def main() -> None:
     logs.install(call["log_level"])
     try:
         arguments = map(values.from_argument, call["arguments"]["columns"], call["arguments"]["rows"][0])
-        result = values.to_result(load_handler(call)(session, *arguments), call["returns"])
+        kind, text = values.to_result(load_handler(call)(session, *arguments), call["returns"])
     except BaseException as error:
         if call["log_level"] in logs.LEVELS:
             logs.report_unhandled(error)
         channel.end("raised", logs.describe(error))
-    channel.end("returned", values.as_message(result))
+    channel.end("returned", {"type": kind, "text": text})
 
 
 main()

@@ -24,15 +24,15 @@ class Channel:
             self._answers.put(line)
         os._exit(1)  # the sandbox is gone
 
-    def tell(self, kind: str, content: Any) -> None:
+    def tell(self, kind: str, content: Any, appendix: bytes = b"") -> None:
         line = json.dumps({kind: content}).encode() + b"\n"
         with self._telling:
-            self._output.write(line)
+            self._output.write(line + appendix)
             self._output.flush()
 
-    def ask(self, kind: str, content: Any) -> Any:
+    def ask(self, kind: str, content: Any, appendix: bytes = b"") -> Any:
         with self._asking:
-            self.tell(kind, content)
+            self.tell(kind, content, appendix)
             return json.loads(self._answers.get())
 
     def end(self, kind: str, content: Any) -> NoReturn:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from . import secrets
 from .channel import channel
-from .values import as_message, from_cell, to_bind
+from .values import from_cell, to_bind
 
 
 def _lack(owner: str, name: str) -> NoReturn:
@@ -100,8 +100,10 @@ class DataFrame:
             channel.decline("collect() with block=False or case_sensitive=False")
         self._query.encode()  # a lone surrogate must fail, not turn into another character
         parameters = {name.upper(): str(value) for name, value in (statement_params or {}).items()}
-        binds = [as_message(to_bind(value)) for value in self._params]
-        answer = channel.ask("query", {"sql": self._query, "binds": binds, "parameters": parameters})
+        values = [(kind, None if text is None else text.encode()) for kind, text in map(to_bind, self._params)]
+        binds = [{"type": kind, "size": None if text is None else len(text)} for kind, text in values]
+        texts = b"".join(text or b"" for _, text in values)
+        answer = channel.ask("query", {"sql": self._query, "binds": binds, "parameters": parameters}, texts)
         if failure := answer.get("failure"):
             raise SnowparkSQLException(
                 f"{failure['Code']:06} ({failure['SQLState']}): {failure['Message']}",

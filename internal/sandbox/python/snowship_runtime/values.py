@@ -57,17 +57,12 @@ def _nanoseconds(since: dt.timedelta) -> str:
     return str(since // dt.timedelta(microseconds=1) * 1000)
 
 
-def as_message(value: tuple[str, str | None]) -> dict[str, str | None]:
-    return {"type": value[0], "text": value[1]}
-
-
 def to_bind(value: Any) -> tuple[str, str | None]:
     """The type and text with which Snowflake's connector binds a value."""
     match value:
         case None:
             return "ANY", None
         case str():
-            value.encode()  # a lone surrogate must fail, not turn into another character
             return "TEXT", value
         case bool():
             return "BOOLEAN", str(value).lower()
