@@ -9,9 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -28,21 +26,7 @@ import (
 
 var binary string
 
-// TestMain builds without the race detector and the sandbox, since the binary starts hundreds of times.
-func TestMain(m *testing.M) {
-	dir, err := os.MkdirTemp("", "snowship-faults-")
-	if err != nil {
-		panic(err)
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "snowship")
-	build := exec.Command("go", "build", "-tags", "minicore_disabled", "-buildvcs=false", "-o", binary, "../../cmd/snowship")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		panic(string(output))
-	}
-	m.Run()
-}
+func TestMain(m *testing.M) { testproject.RunWithBinary(m, &binary) }
 
 const settings = `format: 1
 connection: {account: acme, database: D, schema: PUBLIC}

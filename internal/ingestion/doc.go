@@ -1,0 +1,3 @@
+// Package ingestion holds only tests: they deploy the starter project to the sandbox, and run its procedure
+// against APIs on loopback.
+package ingestion
