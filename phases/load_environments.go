@@ -20,7 +20,7 @@ func (d *decoder) environments(p *Project, root *node) (environments []Environme
 		if d.err == nil {
 			d.err = err
 		}
-		shared.Vars = shared.Vars.With(d.vars(vars, file.Text))
+		shared.Vars, shared.varSources = shared.Vars.With(d.vars(vars, file.Text)), append(shared.varSources, vars)
 	}
 	shared = d.overridden(p, shared, root)
 	for _, f := range d.fields(root.get("environments"), "environments") {
@@ -52,6 +52,7 @@ func (d *decoder) overridden(p *Project, base Environment, n *node) Environment 
 		Secrets:           maps.Clone(base.Secrets),
 		Connection:        maps.Clone(base.Connection),
 		SessionParameters: maps.Clone(base.SessionParameters),
+		varSources:        append(slices.Clone(base.varSources), n.get("vars")),
 	}
 	for _, f := range d.fields(n.get("secrets"), "secrets") {
 		variable := d.scalar(f.value, "a secret's environment variable").Text

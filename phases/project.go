@@ -78,6 +78,8 @@ type Environment struct {
 	Secrets           map[string]string // template variable to environment variable
 	Connection        map[string]Value  // templates, by setting
 	SessionParameters map[string]Value
+
+	varSources []*node // the mappings that Vars come from, the lowest rank first
 }
 
 // Phase is a folder of scripts or a folder to upload, with a history table of its own.

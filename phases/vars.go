@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -43,6 +44,30 @@ func (m Mapping) With(overrides Mapping) Mapping {
 		}
 	}
 	return merged
+}
+
+// Locate returns where a variable, or the part of it that further keys and list indexes lead to, is written. It
+// follows the path as far as that exists. The position lacks the line's text, which may be a misplaced secret.
+func (e Environment) Locate(path ...string) (at Position) {
+	for _, n := range slices.Backward(e.varSources) {
+		for _, step := range path {
+			if n == nil {
+				break
+			}
+			index, err := strconv.Atoi(step)
+			if i := slices.IndexFunc(n.fields, func(f field) bool { return f.key.text == step }); i >= 0 {
+				at, n = n.fields[i].key.at, n.fields[i].value
+			} else if err == nil && index >= 0 && index < len(n.items) {
+				at, n = n.items[index].at, n.items[index]
+			} else {
+				break
+			}
+		}
+		if at.Source = ""; at.File != "" {
+			break
+		}
+	}
+	return at
 }
 
 // ParseVars reads variables from a JSON object. Its errors quote none of the text, which may hold secrets.

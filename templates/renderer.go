@@ -25,15 +25,17 @@ type Options struct {
 
 // Renderer renders the templates of one environment. It is not safe for concurrent use.
 type Renderer struct {
-	project   *phases.Project
-	lookupEnv func(string) (string, bool)
-	vars      phases.Mapping // with a secret in place of each secret value
-	secrets   []secret
-	derived   []secret // what filters made of them
-	uploads   jinja.Pairs
-	bootstrap jinja.Pairs
-	libraries map[string]*library // by phase
-	settings  *jinja.Environment
+	project     *phases.Project
+	environment phases.Environment
+	givenVars   phases.Mapping // from outside the project's files
+	lookupEnv   func(string) (string, bool)
+	vars        phases.Mapping // with a secret in place of each secret value
+	secrets     []secret
+	derived     []secret // what filters made of them
+	uploads     jinja.Pairs
+	bootstrap   jinja.Pairs
+	libraries   map[string]*library // by phase
+	settings    *jinja.Environment
 
 	mayLackSecrets, unsetIsEmpty bool // the second holds for one script
 }
@@ -41,7 +43,7 @@ type Renderer struct {
 // New prepares the variables of an environment.
 func New(project *phases.Project, environment phases.Environment, options Options) *Renderer {
 	r := &Renderer{
-		project:   project,
+		project: project, environment: environment, givenVars: options.Vars,
 		lookupEnv: options.LookupEnv, mayLackSecrets: options.MayLackSecrets,
 		libraries: map[string]*library{},
 		settings:  jinja.New(func(string) (string, error) { return "", errors.New("a setting cannot include a file") }),

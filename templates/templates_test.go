@@ -52,16 +52,18 @@ func TestRendering(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
-		"\n{{ envronment }}":                  `base/R__a.sql:2:4: `,
-		`{{ env_var('HOME') }}`:               "list HOME under env_vars",
-		`{% include '.env' %}`:                "hidden files",
-		`{% include '../../x' %}`:             "base/R__a.sql:1:",
-		`{{ fail('no good') }}`:               "no good",
-		`{% if pwd %}DROP TABLE t{% endif %}`: "branches on a secret",
-		`{{ 1 if 'h' in pwd else 2 }}`:        "branches on a secret",
-		`{% for c in pwd %}x{% endfor %}`:     "branches on a secret",
-		`SELECT '{{ pwd }}'`:                  "sql_string",
-		`{{ {'__SECRET_pwd__': 1}[pwd] }}`:    "withheld",
+		"\n{{ envronment }}":                   `base/R__a.sql:2:4: `,
+		`{{ env_var('HOME') }}`:                "list HOME under env_vars",
+		`{% include '.env' %}`:                 "hidden files",
+		`{% include '../../x' %}`:              "base/R__a.sql:1:",
+		`{{ fail('no good', at='x') }}`:        "a path into a variable",
+		`{{ fail('lost', at=['absent', 1]) }}`: "base/R__a.sql:1:",
+		`{{ fail('no good') }}`:                "no good",
+		`{% if pwd %}DROP TABLE t{% endif %}`:  "branches on a secret",
+		`{{ 1 if 'h' in pwd else 2 }}`:         "branches on a secret",
+		`{% for c in pwd %}x{% endfor %}`:      "branches on a secret",
+		`SELECT '{{ pwd }}'`:                   "sql_string",
+		`{{ {'__SECRET_pwd__': 1}[pwd] }}`:     "withheld",
 	} {
 		_, err := compile(project(t, source), "hunter's")
 		require.ErrorContains(t, err, want, source)

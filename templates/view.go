@@ -26,7 +26,7 @@ func (r *Renderer) newView(disguise func(secret) string) *view {
 	v.options.Filters = map[string]jinja.Func{"sql_string": v.sqlString, "sql_identifier": sqlIdentifier}
 	if r.project.Schemachange == nil {
 		vars = append(vars, jinja.Pair{Key: "uploads", Value: r.uploads}, jinja.Pair{Key: "bootstrap", Value: r.bootstrap})
-		v.options.Globals["fail"] = jinja.Func(fail)
+		v.options.Globals["fail"] = jinja.Func(r.fail)
 	}
 	v.options.Vars = vars
 	return v
@@ -44,11 +44,30 @@ func (r *Renderer) envVar(name string, disguise func(secret) string) (value stri
 	return value, set, nil
 }
 
-func fail(args []any, kwargs jinja.Pairs) (any, error) {
-	if len(args) != 1 || len(kwargs) > 0 {
-		return nil, errors.New("fail takes one message")
+// fail is reported where it is called, or at the place in a variable that its argument at leads to.
+func (r *Renderer) fail(args []any, kwargs jinja.Pairs) (any, error) {
+	var steps []any
+	if len(kwargs) == 1 && kwargs[0].Key == "at" {
+		steps, _ = kwargs[0].Value.([]any)
+	}
+	if len(args) != 1 || len(kwargs) > 0 && len(steps) == 0 {
+		return nil, errors.New("fail takes one message, and perhaps a path into a variable, as in at=['tables', 0, 'name']")
+	}
+	var path []string
+	for _, step := range steps {
+		path = append(path, jinja.Str(step))
+	}
+	if at := r.locate(path); at.File != "" {
+		return nil, at.Errorf("%s", jinja.Str(args[0]))
 	}
 	return nil, errors.New(jinja.Str(args[0]))
+}
+
+func (r *Renderer) locate(path []string) phases.Position {
+	if len(path) == 0 || slices.ContainsFunc(r.givenVars, func(given phases.Entry) bool { return given.Key == path[0] }) {
+		return phases.Position{}
+	}
+	return r.environment.Locate(path...)
 }
 
 func (v *view) sqlString(args []any, kwargs jinja.Pairs) (any, error) {

@@ -115,9 +115,9 @@ func TestTheTemplatesTheSchemaAndTheManualAgree(t *testing.T) {
 			settings["unheard_of"] = 1
 			byTemplates, _ := p.check(document)
 			delete(settings, "unheard_of")
-			_, choices, found := strings.Cut(byTemplates, name+" has the unknown key unheard_of; choose from ")
+			_, choices, found := strings.Cut(byTemplates, name+" is an unknown key; choose from ")
 			require.True(t, found, byTemplates)
-			known := strings.Split(strings.SplitN(choices, " (called from", 2)[0], ", ")
+			known := strings.Split(choices, ", ")
 			for _, key := range known {
 				assert.True(t, strings.Contains(manual, "`"+key+"`") || strings.Contains(manual, "`"+key+":"), "SOURCES.md lacks %s", key)
 			}
@@ -133,11 +133,11 @@ func TestTheTemplatesTheSchemaAndTheManualAgree(t *testing.T) {
 			for key, value := range maps.Clone(settings) {
 				settings[key] = []any{[]any{}}
 				byTemplates, bySchema := p.check(document)
-				assert.Regexp(t, `sources.yml: .*\b`+name+`\b`, byTemplates, key)
+				assert.Regexp(t, `^sources.yml:1:\d+: .*\b`+name+`\b`, byTemplates, key)
 				assert.NotEqual(t, accepted, bySchema, key)
 				delete(settings, key)
 				byTemplates, bySchema = p.check(document)
-				assert.Equal(t, regexp.MustCompile(`needs (a type, as in|`+key+` \()`).MatchString(byTemplates), bySchema != accepted, "%s: %s", key, byTemplates)
+				assert.Equal(t, regexp.MustCompile(`needs (a type, as in|`+key+`$)`).MatchString(byTemplates), bySchema != accepted, "%s: %s", key, byTemplates)
 				settings[key] = value
 			}
 		}
@@ -149,8 +149,7 @@ func TestAMistakeNamesItsSourceAndKey(t *testing.T) {
 	sample := p.read("sources.yml")
 	const again = "size: 500}\n      - {primary_key: Id, paging: {type: single}, "
 	for _, each := range [][3]string{ // the sample's text, its replacement, and the message
-		{"  crm:", "  my-crm:", "the source name my-crm takes letters"},
-		{"sources:", "source:", "the file must start with sources:"},
+		{"  crm:", "  my-crm:", "my-crm cannot name a source"},
 		{"https://api", "http://api", "base_url of crm must start with https://"},
 		{"https://api", "https://me:hunter2@api", "base_url of crm must hold no space, no login"},
 		{"https://api.example.com/v2", "{prod: 'https://a.example.com'}", "base_url of crm has no value for dev"},
@@ -159,27 +158,33 @@ func TestAMistakeNamesItsSourceAndKey(t *testing.T) {
 		{"    schedule", "    headers: {authorization: hunter2}\n    schedule", "headers of crm would store authorization in plain text"},
 		{"    schedule", "    rate_limit: 10/s\n    schedule", "rate_limit of crm is 10/s; write requests per"},
 		{"    schedule", "    time_budget: 3 days\n    schedule", "time_budget of crm must be from 1 second to 1 day"},
-		{"7 days", "weekly", "sweep of endpoint /employees of crm is weekly; write a whole number of"},
+		{"7 days", "weekly", "sweep of endpoint 1 of crm is weekly; write a whole number of"},
 		{"/employees", "/employees?key=hunter2", "path of endpoint 1 of crm takes only what follows base_url"},
-		{"/employees", "/teams/{id}", "path of endpoint /teams/{id} of crm names a {field}"},
-		{"table: EMPLOYEES", "table: 2024", "table of endpoint /employees of crm must be text"},
-		{"records: value", "records:", "records of endpoint /employees of crm is empty"},
-		{"records: value", "params: {$top: 5}", "paging of endpoint /employees of crm sets the order and the page itself"},
-		{"type: integer", "type: int", "type of delta of endpoint /employees of crm is int; choose from integer, timestamp"},
-		{"type: integer", "type: timestamp, lookback: 5", "lookback of delta of endpoint /employees of crm is 5; write"},
-		{"type: integer", "type: timestamp, start: 31/01/2024", "start of delta of endpoint /employees of crm must be a date"},
-		{"{type: odata, size: 500}", "odata", "paging of endpoint /employees of crm needs a type, as in {type: odata}"},
-		{"size: 500", "size: 0", "size of paging of endpoint /employees of crm must be a whole number from 1"},
-		{"odata, size: 500", "link_header", "delta of endpoint /employees of crm needs param"},
-		{"odata", "link_header", "paging of endpoint /employees of crm takes size and size_param together"},
-		{"odata, size: 500", "keyset, after: {since: SysRevID}", "after of paging of endpoint /employees of crm must include the primary key Id"},
-		{"size: 500}", again + "path: /employees, table: B}", "path of endpoint /employees of crm is used twice"},
-		{"size: 500}", again + "path: /b, table: employees}", "table of endpoint /b of crm is also that of /employees"},
+		{"/employees", "/teams/{id}", "path of endpoint 1 of crm names a {field}"},
+		{"table: EMPLOYEES", "table: 2024", "table of endpoint 1 of crm must be text"},
+		{"records: value", "records:", "records of endpoint 1 of crm is empty"},
+		{"records: value", "params: {$top: 5}", "paging of endpoint 1 of crm sets the order and the page itself"},
+		{"type: integer", "type: int", "type of delta of endpoint 1 of crm is int; choose from integer, timestamp"},
+		{"type: integer", "type: timestamp, lookback: 5", "lookback of delta of endpoint 1 of crm is 5; write"},
+		{"type: integer", "type: timestamp, start: 31/01/2024", "start of delta of endpoint 1 of crm must be a date"},
+		{"{type: odata, size: 500}", "odata", "paging of endpoint 1 of crm needs a type, as in {type: odata}"},
+		{"size: 500", "size: 0", "size of paging of endpoint 1 of crm must be a whole number from 1"},
+		{"odata, size: 500", "link_header", "delta of endpoint 1 of crm needs param"},
+		{"odata", "link_header", "paging of endpoint 1 of crm takes size and size_param together"},
+		{"odata, size: 500", "keyset, after: {since: SysRevID}", "after of paging of endpoint 1 of crm must include the primary key Id"},
+		{"size: 500}", again + "path: /employees, table: B}", "path of endpoint 2 of crm is used twice"},
+		{"size: 500}", again + "path: /b, table: employees}", "table of endpoint 2 of crm is also that of /employees"},
 	} {
 		require.Contains(t, sample, each[0])
 		_, err := p.render(strings.Replace(sample, each[0], each[1], 1), "R__4_secrets.sql")
-		if assert.ErrorContains(t, err, "sources.yml: "+each[2]) {
-			assert.NotContains(t, err.Error(), "hunter2")
-		}
+		var mistake *phases.Error
+		require.ErrorAs(t, err, &mistake, each[2])
+		assert.Contains(t, mistake.Message, each[2])
+		assert.Equal(t, "sources.yml", mistake.Position.File)
+		assert.NotContains(t, mistake.Message+mistake.Position.Source, "hunter2")
 	}
+	_, err := p.render(strings.Replace(sample, "size: 500", "sise: 500", 1), "R__4_secrets.sql")
+	assert.EqualError(t, err, "sources.yml:16:31: sise of paging of endpoint 1 of crm is an unknown key; choose from type, size, literals")
+	_, err = p.render(strings.Replace(sample, "sources:", "source:", 1), "R__4_secrets.sql")
+	assert.ErrorContains(t, err, "sources.yml must start with sources:")
 }
