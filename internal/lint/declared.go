@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/snowship/snowship/internal/sqltext"
 	"github.com/snowship/snowship/internal/sqltext/objects"
 	"github.com/snowship/snowship/phases"
 	"github.com/snowship/snowship/templates"
@@ -32,6 +33,7 @@ type Declared struct {
 type TaskSettings struct {
 	Started  *bool
 	Schedule *string // "" for none
+	After    []objects.Object
 }
 
 // Origin is one plain statement of a script.
@@ -81,10 +83,10 @@ func (p *Project) Declaration() Declaration {
 		}
 		declared := &Declared{
 			Object: made.object, Owner: known.owner, OwnerUnknown: known.ownerUnknown,
-			Definition: made.definition.origin(), Steps: origins(known.steps), Users: origins(known.users),
+			Definition: made.definition.origin(), Steps: origins(made.underLastName(known.steps)), Users: origins(known.users),
 		}
 		if made.object.Kind == "TASK" {
-			declared.Task = TaskSettings{Started: tasks.chosenState(made.object), Schedule: made.schedule()}
+			declared.Task = TaskSettings{Started: tasks.chosenState(made.object), Schedule: made.schedule(), After: tasks.sureParents(made)}
 		}
 		d.Objects = append(d.Objects, declared)
 	}
@@ -185,6 +187,34 @@ func (g *taskGraph) chosenState(task objects.Object) *bool {
 	return &state.started
 }
 
+func (g *taskGraph) sureParents(task *life) []objects.Object {
+	if slices.ContainsFunc(task.statements(), func(e *event) bool { return e.Guarded || e.Has("FINALIZE") }) {
+		return nil
+	}
+	return g.parents[task.object]
+}
+
+// underLastName rewrites the steps of what a V script made, so that they make it under the name that it ends up with.
+func (l *life) underLastName(steps []*event) (rewritten []*event) {
+	if l.definition.script.repeats() {
+		return steps
+	}
+	for _, e := range steps {
+		if e.Verb == objects.Renames || e.Verb == objects.Swaps {
+			continue
+		}
+		i := slices.IndexFunc(e.Tokens, func(token sqltext.Token) bool { return token.Offset == e.Target.Offset })
+		if _, length := sqltext.ReadName(e.Tokens[max(i, 0):]); e.key != l.object.Key() && e.key.Kind == l.object.Key().Kind && i >= 0 && length > 0 {
+			name := sqltext.Token{Kind: sqltext.QuotedName, Text: strings.TrimSuffix(l.object.FullName(), l.object.Signature), Offset: e.Target.Offset}
+			e = new(*e)
+			e.Action = new(*e.Action)
+			e.Tokens = slices.Concat(e.Tokens[:i], []sqltext.Token{name}, e.Tokens[i+length:])
+		}
+		rewritten = append(rewritten, e)
+	}
+	return rewritten
+}
+
 func (l *life) schedule() (schedule *string) {
 	for _, e := range l.statements() {
 		values, isSet := e.Setting("SCHEDULE")
@@ -218,7 +248,10 @@ func (e *event) origin() Origin {
 		}
 		sql.WriteString(token.Text)
 	}
-	o := Origin{Script: e.script.Script, Position: e.locate(e.Tokens[0].Offset), Order: e.order, Verb: e.Verb, SQL: sql.String()}
+	o := Origin{Script: e.script.Script, Position: phases.Position{File: e.script.File}, Order: e.order, Verb: e.Verb, SQL: sql.String()}
+	if e.statement.Sent() != "" { // text that was read back from an account has no lines in a template
+		o.Position = e.locate(e.Tokens[0].Offset)
+	}
 	if isShort(e.Target) || slices.ContainsFunc(e.Uses, func(use objects.Reference) bool { return use.Kind != "FUNCTION" && isShort(use) }) {
 		o.Context = e.statement.start
 	}

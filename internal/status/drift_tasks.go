@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/snowship/snowship/internal/lint"
@@ -12,7 +13,7 @@ import (
 
 // taskDrift is a task as it is, and as it should be.
 type taskDrift struct {
-	is, should *Task
+	is, should *Task // is is nil for one that is missing
 	declared   *lint.Declared
 }
 
@@ -20,6 +21,9 @@ func (in *inspection) checkTasks() {
 	var drifted []taskDrift
 	listed := graph{}
 	for _, object := range in.Objects {
+		if object.Kind == "TASK" && in.look(object.Object).verdict == Missing {
+			drifted = append(drifted, taskDrift{should: asDeclared(object, in.Role), declared: object})
+		}
 		if object.Kind != "TASK" || in.look(object.Object).verdict != present {
 			continue
 		}
@@ -37,6 +41,13 @@ func (in *inspection) checkTasks() {
 		}
 	}
 	in.plan.mendTasks(listed, drifted)
+}
+
+func asDeclared(task *lint.Declared, role string) *Task {
+	return &Task{
+		Object: task.Object, Owner: cmp.Or(task.Owner, role), predecessors: task.Task.After,
+		Started: *cmp.Or(task.Task.Started, new(false)), Schedule: *cmp.Or(task.Task.Schedule, new("")),
+	}
 }
 
 func (in *inspection) compareTask(is *Task, declared *lint.Declared) (should *Task, differences []string) {
@@ -57,70 +68,95 @@ func (in *inspection) compareTask(is *Task, declared *lint.Declared) (should *Ta
 		should.Owner = owner
 		differences = append(differences, fmt.Sprintf("its owner is %s, not %s", is.Owner, owner))
 	}
+	for _, before := range declared.Task.After {
+		if in.declared[before] != nil && !slices.Contains(is.predecessors, before) {
+			should.predecessors = append(slices.Clone(should.predecessors), before)
+			differences = append(differences, "it no longer follows "+quoted(before.Name))
+		}
+	}
 	return should, differences
 }
 
 // mendTasks runs the scripts again where that is enough. Otherwise it alters the task's graph in place.
 func (p *restoration) mendTasks(listed graph, drifted []taskDrift) {
-	wanted := map[objects.Object]*Task{}
-	var roots []*Task
+	wanted := maps.Clone(listed)
+	var altered []*Task
 	for _, d := range drifted {
-		if d.is.Owner == d.should.Owner && !slices.ContainsFunc(d.declared.Steps, func(step lint.Origin) bool {
-			return !p.mayRunAgain(step.Script) || step.Verb == objects.CreatesIfMissing && d.is.Schedule != d.should.Schedule
-		}) {
+		if wanted[d.should.Object] = d.should; p.scriptsMend(d) {
 			p.runAgain(d.declared.Steps...)
-			continue
-		}
-		if wanted[d.is.Object] = d.should; !slices.Contains(roots, listed.root(d.is)) {
-			roots = append(roots, listed.root(d.is))
+		} else {
+			altered = append(altered, d.should)
 		}
 	}
-	for _, root := range roots {
-		p.first = append(p.first, alterGraph(listed.from(root), wanted)...)
+	done := map[*Task]bool{}
+	for _, task := range altered {
+		root := wanted.root(task)
+		if done[root] {
+			continue
+		}
+		done[root] = true
+		members := wanted.from(root)
+		if !slices.ContainsFunc(members, func(member *Task) bool { return listed[member.Object] == nil }) {
+			p.first = append(p.first, alterGraph(members, listed)...)
+			continue
+		}
+		if is := listed[root.Object]; is != nil && is.Started { // nothing can join a graph that is running
+			p.first = append(p.first, alterTask(is, "SUSPEND"))
+		}
+		if len(members) > 1 {
+			p.last = append(p.last, alterGraph(members, listed)...)
+		}
 	}
 }
 
-// alterGraph writes the statements that bring a graph, whose root comes first, to what is wanted of some of its tasks.
-func alterGraph(tasks []*Task, wanted map[objects.Object]*Task) (remedies []Remedy) {
-	should := func(task *Task) *Task { return cmp.Or(wanted[task.Object], task) }
-	handsOver := slices.ContainsFunc(tasks, func(task *Task) bool { return task.Owner != should(task).Owner })
-	alter := func(task *Task, action string) {
-		remedies = append(remedies, Remedy{SQL: "ALTER " + task.String() + " " + action, Role: task.Owner})
-	}
+func (p *restoration) scriptsMend(d taskDrift) bool {
+	return (d.is == nil || d.is.Owner == d.should.Owner) && !slices.ContainsFunc(d.declared.Steps, func(step lint.Origin) bool {
+		return !p.mayRunAgain(step.Script) || step.Verb == objects.CreatesIfMissing && d.is != nil
+	})
+}
+
+func alterTask(task *Task, action string) Remedy {
+	return Remedy{SQL: "ALTER " + task.String() + " " + action, Role: task.Owner}
+}
+
+// alterGraph writes the statements that make a graph as it is wanted, whose root comes first. A task that is not
+// listed has just been created as it should be.
+func alterGraph(wanted []*Task, listed graph) (remedies []Remedy) {
+	is := func(task *Task) *Task { return cmp.Or(listed[task.Object], task) }
+	alter := func(task *Task, action string) { remedies = append(remedies, alterTask(task, action)) }
+	handsOver := slices.ContainsFunc(wanted, func(task *Task) bool { return task.Owner != is(task).Owner })
 	isRunning := map[*Task]bool{}
-	for i, task := range tasks {
-		if isRunning[task] = task.Started; task.Started && (i == 0 || handsOver || !should(task).Started) {
-			alter(task, "SUSPEND")
+	for i, task := range wanted {
+		if isRunning[task] = is(task).Started; isRunning[task] && (i == 0 || handsOver || !task.Started) {
+			alter(is(task), "SUSPEND")
 			isRunning[task] = false
 		}
 	}
-	for _, task := range tasks {
-		switch schedule := should(task).Schedule; {
-		case schedule == task.Schedule:
-		case schedule == "":
+	for _, task := range wanted {
+		if handsOver { // which cuts its links
+			remedies = append(remedies, handOver(task.Object, task.Owner))
+		}
+	}
+	for _, task := range wanted {
+		switch task.Schedule {
+		case is(task).Schedule:
+		case "":
 			alter(task, "UNSET SCHEDULE")
 		default:
-			alter(task, "SET SCHEDULE = "+sqltext.QuoteString(schedule))
+			alter(task, "SET SCHEDULE = "+sqltext.QuoteString(task.Schedule))
 		}
-	}
-	for _, task := range tasks {
-		if handsOver {
-			remedies = append(remedies, handOver(task.Object, should(task).Owner))
-		}
-	}
-	for _, task := range tasks {
 		for _, predecessor := range task.predecessors {
-			if handsOver { // which cuts a task's links
-				alter(should(task), "ADD AFTER "+predecessor.FullName())
+			if handsOver || !slices.Contains(is(task).predecessors, predecessor) {
+				alter(task, "ADD AFTER "+predecessor.FullName())
 			}
 		}
 		if handsOver && task.finalizes.Name != "" {
-			alter(should(task), "SET FINALIZE = "+task.finalizes.FullName())
+			alter(task, "SET FINALIZE = "+task.finalizes.FullName())
 		}
 	}
-	for _, task := range slices.Backward(tasks) {
-		if should(task).Started && !isRunning[task] {
-			alter(should(task), "RESUME")
+	for _, task := range slices.Backward(wanted) {
+		if task.Started && !isRunning[task] {
+			alter(task, "RESUME")
 		}
 	}
 	return remedies

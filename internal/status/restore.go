@@ -24,6 +24,7 @@ type restoration struct {
 	*Deployed
 	first []Remedy // which a deploy may depend on
 	lost  []loss
+	last  []Remedy
 
 	recreated map[*lint.Declared]bool
 	replaces  map[*templates.Script][]*lint.Declared
@@ -53,8 +54,8 @@ func (p *restoration) recreate(object *lint.Declared) {
 	}
 	p.recreated[object] = true
 	for _, step := range object.Steps {
-		// A V script's rows and swaps were meant for the tables as they were then.
-		p.add(step, step.Script.Kind != phases.Versioned || step.Verb != objects.Writes && step.Verb != objects.Swaps)
+		// What a V script wrote was meant for the tables as they were then.
+		p.add(step, step.Script.Kind != phases.Versioned || step.Verb != objects.Writes)
 	}
 	for _, user := range object.Users {
 		p.add(user, user.Verb == objects.Alters || user.Verb == objects.Grants)
@@ -140,7 +141,7 @@ func (p *restoration) remedies(commands Commands) []Remedy {
 		}
 	}
 	flush()
-	return remedies
+	return append(remedies, p.last...)
 }
 
 // isDue reports whether the next deploy runs a script without being asked to.

@@ -52,7 +52,7 @@ var showColumns = map[catalog.Kind]string{
 	catalog.Procedure:        routineColumns,
 	catalog.Function:         routineColumns + " language",
 	catalog.Task: `created_on:time name id database_name schema_name owner comment warehouse schedule predecessors state definition
-		condition allow_overlapping_execution error_integration owner_role_type config overlap_policy`,
+		condition allow_overlapping_execution error_integration owner_role_type config task_relations overlap_policy`,
 }
 
 func (st *statement) show() (*result, error) {
@@ -200,6 +200,9 @@ func (st *statement) tabulate(columns string, objects []*catalog.Object) (*resul
 		var row []any
 		for _, column := range listing.Columns {
 			value := st.cell(o, strings.ToLower(column.Name))
+			if column.Name == "task_relations" {
+				value = st.taskRelations(o)
+			}
 			if err, failed := value.(error); failed {
 				return nil, err
 			}
@@ -208,4 +211,17 @@ func (st *statement) tabulate(columns string, objects []*catalog.Object) (*resul
 		listing.add(row...)
 	}
 	return listing, nil
+}
+
+func (st *statement) taskRelations(task *catalog.Object) string {
+	relations := map[string]any{"Predecessors": fullNames(st.catalog, st.catalog.Linked(task, "AFTER"))}
+	for _, root := range st.catalog.Linked(task, "FINALIZE") {
+		relations["FinalizedRootTask"] = st.catalog.FullName(root)
+	}
+	for _, child := range st.taskChildren(task) {
+		if child.IsSet("FINALIZE") {
+			relations["FinalizerTask"] = st.catalog.FullName(child)
+		}
+	}
+	return *jsonCell(relations)
 }
