@@ -10,6 +10,8 @@ import (
 	"github.com/snowship/snowship/internal/sqltext"
 )
 
+const onlyAccountAdmin = "CREATE RESOURCE MONITOR"
+
 // grantRequest is a GRANT or REVOKE of privileges.
 type grantRequest struct {
 	revoke     bool
@@ -146,6 +148,8 @@ func (st *statement) checkPrivilegeNames(g *grantRequest) error {
 		switch {
 		case privilege == catalog.Ownership && (len(g.privileges) > 1 || g.revoke && g.bulk != "FUTURE" || kind == catalog.Account):
 			return invalid("OWNERSHIP can only be transferred, in a statement of its own")
+		case privilege == onlyAccountAdmin:
+			return invalid("%s cannot be granted or revoked: only ACCOUNTADMIN has it", privilege)
 		case privilege == catalog.Ownership, slices.Contains(kind.Privileges(), privilege):
 		case isKnown(catalog.Account), slices.ContainsFunc(catalog.Kinds(), isKnown):
 			return compilation(3008, "42601", "Invalid object type '%s' for privilege '%s'.", kind, privilege)
@@ -200,7 +204,7 @@ func (st *statement) grantOn(g *grantRequest, o, grantee *catalog.Object) error 
 	for _, privilege := range privileges {
 		var err error
 		switch {
-		case !o.Accepts(privilege) && (g.privileges == nil || g.bulk != ""):
+		case privilege == onlyAccountAdmin, !o.Accepts(privilege) && (g.privileges == nil || g.bulk != ""):
 			continue
 		case !o.Accepts(privilege):
 			return invalid("%s does not apply to this stage: internal stages take READ and WRITE, external ones USAGE", privilege)
@@ -250,8 +254,8 @@ func (st *statement) grant(o *catalog.Object, grant catalog.Grant) error {
 		}
 	}
 	st.catalog.Grant(o, grant)
-	if grant.Privilege == "EXECUTE TASK" && !st.as.Includes(st.catalog.SystemRole(catalog.AccountAdmin)) {
-		return st.skip("granting EXECUTE TASK without ACCOUNTADMIN, which the documentation requires")
+	if (grant.Privilege == "EXECUTE TASK" || grant.Privilege == "EXECUTE ALERT") && !st.as.Includes(st.catalog.SystemRole(catalog.AccountAdmin)) {
+		return st.skip("granting %s without ACCOUNTADMIN, which the documentation requires", grant.Privilege)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func rulesFor(kind catalog.Kind) *rules {
 	case catalog.Schema:
 		return &rules{properties: containerProperties, modifiers: []string{"TRANSIENT"}, fixed: []string{"TRANSIENT"}, alter: (*statement).alterSchema}
 	case catalog.Warehouse:
-		return &rules{properties: warehouseProperties, check: checkWarehouse, alter: (*statement).alterWarehouse}
+		return &rules{properties: warehouseProperties, check: (*statement).checkMonitoredWarehouse, alter: (*statement).alterWarehouse}
 	case catalog.Role, catalog.DatabaseRole:
 		return &rules{properties: commentOnly}
 	case catalog.User:
@@ -95,6 +95,18 @@ func rulesFor(kind catalog.Kind) *rules {
 		}
 	case catalog.Task:
 		return &rules{properties: taskProperties, noRename: true, read: (*statement).readTask, check: (*statement).checkTask, alter: (*statement).alterTask}
+	case catalog.Alert:
+		return &rules{properties: alertProperties, noRename: true, read: (*statement).readAlert, check: (*statement).checkAlert, alter: (*statement).alterAlert}
+	case catalog.NotificationIntegration:
+		return &rules{
+			properties: emailProperties, required: []string{"TYPE"}, fixed: []string{"TYPE"}, noOrAlter: true, noRename: true,
+			read: (*statement).readNotificationIntegration, check: checkEmailIntegration,
+		}
+	case catalog.ResourceMonitor:
+		return &rules{
+			properties: resourceMonitorProperties, noOrAlter: true,
+			read: (*statement).readResourceMonitor, check: checkResourceMonitor, alter: (*statement).alterResourceMonitor,
+		}
 	}
 	return nil
 }
@@ -123,12 +135,12 @@ var (
 		"SERVERLESS_TASK_MAX_STATEMENT_SIZE":            oneOf(warehouseSizes),
 	}
 
-	containerProperties = merged(commentOnly, telemetryLevels, retentionProperties, taskParameters)
+	containerProperties = merged(commentOnly, telemetryLevels, retentionProperties, taskParameters, alertParameters)
 
 	warehouseProperties = merged(commentOnly, each(boolean, "AUTO_RESUME INITIALLY_SUSPENDED ENABLE_QUERY_ACCELERATION WAIT_FOR_COMPLETION"), properties{
 		"WAREHOUSE_SIZE": oneOf(warehouseSizes), "WAREHOUSE_TYPE": oneOf("STANDARD SNOWPARK-OPTIMIZED ADAPTIVE"),
 		"MIN_CLUSTER_COUNT": integer(1, 300), "MAX_CLUSTER_COUNT": integer(1, 300), "SCALING_POLICY": oneOf("STANDARD ECONOMY"),
-		"AUTO_SUSPEND": orNull(count), "GENERATION": oneOf("1 2"), "RESOURCE_MONITOR": orNull(link("RESOURCE MONITOR")),
+		"AUTO_SUSPEND": orNull(count), "GENERATION": oneOf("1 2"), monitorProperty: orNull(link(catalog.ResourceMonitor)),
 		"QUERY_ACCELERATION_MAX_SCALE_FACTOR": integer(0, 100), "MAX_CONCURRENCY_LEVEL": integer(1, 1024),
 		"STATEMENT_QUEUED_TIMEOUT_IN_SECONDS": count, "STATEMENT_TIMEOUT_IN_SECONDS": integer(0, 604_800),
 	})
@@ -197,9 +209,9 @@ var (
 			"TARGET_COMPLETION_INTERVAL": text,
 		})
 
-	accountProperties = merged(sessionParameters, retentionProperties, taskParameters, properties{
+	accountProperties = merged(sessionParameters, retentionProperties, taskParameters, alertParameters, properties{
 		"EVENT_TABLE": orKeyword(link(catalog.EventTable), "NONE"), "NETWORK_POLICY": link(catalog.NetworkPolicy),
-		"READ_CONSISTENCY_MODE": oneOf("SESSION GLOBAL"),
+		"READ_CONSISTENCY_MODE": oneOf("SESSION GLOBAL"), monitorProperty: orNull(accountMonitor),
 	})
 )
 

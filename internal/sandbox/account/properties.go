@@ -112,6 +112,15 @@ func text(a assignment) (catalog.Value, error) {
 	return catalog.Value{Text: a.Text}, nil
 }
 
+func textUpTo(most int) property {
+	return func(a assignment) (catalog.Value, error) {
+		if len([]rune(a.Text)) > most {
+			return a.reject("at most " + strconv.Itoa(most) + " characters")
+		}
+		return text(a)
+	}
+}
+
 // identifier is a name that need not exist. It is stored as SQL.
 func identifier(a assignment) (catalog.Value, error) {
 	if a.IsList() {
@@ -230,6 +239,9 @@ func links(kind catalog.Kind, privileges ...string) property {
 			target, err := a.st.findBeside(a.object, kind, nameOf(item))
 			if err == nil && len(privileges) > 0 {
 				err = a.st.as.require(target, privileges...)
+			}
+			if err == nil && target.Kind == catalog.NotificationIntegration {
+				err = syntax.Unsupported("an e-mail integration as %s", a.name)
 			}
 			if err == nil {
 				value.Links = append(value.Links, catalog.Link{ID: target.ID, Name: a.st.catalog.FullName(target), Alias: item.Key})
