@@ -22,6 +22,8 @@ type account struct {
 	NetworkRules, Grants    []string
 	Plan, Monitor           user
 	Environments            []*environment
+
+	monitors []*resourceMonitor // of every environment
 }
 
 type environment struct {
@@ -30,6 +32,8 @@ type environment struct {
 	Deploy         user
 	ExecutorRole   string
 	Databases      []*database
+	Email          *emailIntegration // nil for none
+	Monitors       []*resourceMonitor
 }
 
 type user struct {
@@ -132,6 +136,8 @@ func (a *account) add(n *names) {
 		n.fail(n.project.Bootstrap.Names["deploy_user"].Position, "two service users would have one name; put {{ environment }} in deploy_user, and name each user differently")
 	}
 	a.addDatabases(n, e)
+	a.addEmail(n, e)
+	a.addMonitors(n, e)
 	a.Environments = append(a.Environments, e)
 }
 
