@@ -152,6 +152,8 @@ func (st *statement) dispatch() (*result, error) {
 		return st.query()
 	case p.At("BEGIN", "START", "COMMIT", "ROLLBACK"):
 		return st.transaction()
+	case p.At("EXECUTE ALERT", "CALL SYSTEM$SEND_EMAIL"):
+		return st.notify()
 	}
 	switch verb := p.OneOf(verbs...); verb {
 	case "CREATE":

@@ -78,6 +78,35 @@ ALTER NOTIFICATION INTEGRATION mail SET ENABLED = TRUE; -- fails 3001
 USE ROLE watcher;
 DROP INTEGRATION mail;
 
+-- An alert runs as its owner, whoever executes it, and stays suspended.
+USE ROLE accountadmin;
+CREATE TABLE gauge (n INT);
+CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('ana@example.com');
+CALL SYSTEM$SEND_EMAIL('mail', 'Ana@example.com', 'Subject', 'Text'); -- => true
+CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com, bo@example.com', 'Subject', 'Text'); -- fails 1008 allows
+CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com', 'Subject', ''); -- fails 1008 content
+CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com', 'Subject', REPEAT('x', 128001)); -- fails 1008 content
+USE ROLE watcher;
+CREATE ALERT high SCHEDULE = '1 MINUTE' IF (EXISTS (SELECT n FROM gauge WHERE n > 1))
+  THEN CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com', 'High', 'Look');
+USE ROLE accountadmin;
+GRANT OPERATE ON ALERT high TO ROLE operator;
+GRANT ROLE watcher TO ROLE accountadmin;
+EXECUTE ALERT high; -- fails 2003 CONDITION_FAILED
+GRANT SELECT ON TABLE gauge TO ROLE watcher;
+EXECUTE ALERT high; -- => Alert HIGH has run: CONDITION_FALSE.
+INSERT INTO gauge VALUES (2);
+EXECUTE ALERT high; -- fails 2003 ACTION_FAILED
+GRANT USAGE ON INTEGRATION mail TO ROLE watcher;
+EXECUTE ALERT high; -- => Alert HIGH has run: TRIGGERED.
+SHOW ALERTS; -- state => suspended
+ALTER ALERT high MODIFY ACTION EXECUTE ALERT high;
+EXECUTE ALERT high; -- not checked
+DROP INTEGRATION mail;
+USE ROLE operator;
+EXECUTE ALERT high; -- fails 3001 EXECUTE ALERT
+USE ROLE watcher;
+
 -- What the sandbox cannot judge.
 CREATE ALERT brisk SCHEDULE = '30 SECONDS' IF (EXISTS (SELECT 1)) THEN SELECT 2; -- not checked
 CREATE ALERT never SCHEDULE = '11521 MINUTE' IF (EXISTS (SELECT 1)) THEN SELECT 2; -- not checked

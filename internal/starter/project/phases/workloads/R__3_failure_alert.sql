@@ -13,7 +13,7 @@
   {{ fail('the alert needs email_integration under bootstrap in snowship.yml; set it, then run `snowship bootstrap --apply`') }}
 {% endif -%}
 {% set integration = bootstrap.email_integration -%}
-{% set env = '--env ' ~ environment | lower -%}
+{% set flags = ' --env ' ~ environment | lower ~ ' --role ' ~ bootstrap.monitor_role -%}
 
 {# Failed runs that TASK_FAILURES lacks. A window of time would miss a run that reaches the history late,
    or between two alerts. A run that never started has no query id, so the key is its scheduled time. -#}
@@ -74,13 +74,13 @@ THEN BEGIN
       '\nSnowflake has suspended it. To restart it: ALTER TASK ' || {{ (names.jobs ~ '.') | sql_string }} || NAME || ' RESUME', '')
     || IFF(NAMED_ID IS NULL, '\n' || LEFT(COALESCE(ERROR_MESSAGE, 'Snowflake gave no reason.'), 400), '')
     || COALESCE('\nRun id: ' || COALESCE(NAMED_ID, LEFT_ID), '')
-    || '\nsnowship logs ' || COALESCE(NAMED_ID, LEFT_ID, '--failed') || {{ (' ' ~ env) | sql_string }}
+    || '\nsnowship logs ' || COALESCE(NAMED_ID, LEFT_ID, '--failed') || {{ flags | sql_string }}
   FROM (
     SELECT NAME, SCHEDULED_TIME, ATTEMPT_NUMBER, STATE, ERROR_MESSAGE,
       REGEXP_SUBSTR(ERROR_MESSAGE, 'run_id=([0-9a-f-]{36})', 1, 1, 'e') AS NAMED_ID, MAX(control.LAST_RUN_ID) AS LEFT_ID
     FROM (
     {{ new_failures }}) AS failed
-    LEFT JOIN {{ names.api_control }} AS control
+    LEFT JOIN (SELECT SOURCE_NAME, LAST_RUN_ID, LAST_RUN_TIME_UTC FROM {{ names.api_control }}) AS control
       ON 'INGEST_' || UPPER(control.SOURCE_NAME) = failed.NAME AND control.LAST_RUN_TIME_UTC
         BETWEEN CONVERT_TIMEZONE('UTC', QUERY_START_TIME)::TIMESTAMP_NTZ AND CONVERT_TIMEZONE('UTC', COMPLETED_TIME)::TIMESTAMP_NTZ
     GROUP BY NAME, SCHEDULED_TIME, ATTEMPT_NUMBER, STATE, ERROR_MESSAGE);
