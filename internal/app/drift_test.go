@@ -164,7 +164,8 @@ func TestDriftHoldsTheAccountToWhatWasDeployed(t *testing.T) {
 	o := newOperated(t, driftProject)
 	o.write("base/R__secret.sql", strings.Replace(driftProject["base/R__secret.sql"], "'x'", "{{ token | sql_string }}", 1))
 	o.deploy()
-	o.write("base/V3__more.sql", `CREATE TABLE D.S.MORE (N INT); DROP TABLE D.S."Orders";`)
+	o.write("base/V3__more.sql", `CREATE VIEW D.S.MORE AS SELECT 1 AS ONE; DROP TABLE D.S."Orders";
+DROP EXTERNAL ACCESS INTEGRATION API; REVOKE ROLE READER FROM ROLE RUNNER;`)
 	o.write("work/R__task.sql", strings.Replace(driftProject["work/R__task.sql"], "0 1 *", "0 2 *", 1))
 	o.write("code/a.py", "a = 2")
 	t.Setenv("TOKEN", "")
@@ -178,7 +179,7 @@ func TestDriftHoldsTheAccountToWhatWasDeployed(t *testing.T) {
 	require.Equal(t, []string{"differs D.S.INGEST_CRM: it is suspended, not started", "missing @D.S.FILES/a.py"}, found)
 	require.Equal(t, "deploy", o.restore(drift), "a script that has changed needs no repair")
 
-	// A checkout that is behind still knows what a later script dropped.
+	// What V3 took away is not expected, though R scripts made it, and even in a checkout that is behind.
 	require.NoError(t, os.Remove(filepath.Join(o.dir, "base", "V3__more.sql")))
 	_, found = o.drift("DEPLOYER")
 	require.Empty(t, found)

@@ -45,7 +45,9 @@ func (a *App) operate(ctx context.Context, why purpose, use func(operation) erro
 	})
 }
 
-func (op operation) planned() lint.Declaration { return lint.Read(op.release, op.start).Declaration() }
+func (op operation) planned() lint.Declaration {
+	return lint.Read(op.release, op.start).Declaration(nil)
+}
 
 // Drift shows how an account differs from what was deployed to it, and reports whether it is the same.
 func (a *App) Drift(ctx context.Context) (ok bool, err error) {

@@ -95,7 +95,7 @@ func TestRunAndStatusNeedNothingOfTheStarter(t *testing.T) {
 	text, ok = o.status("WATCHER")
 	require.False(t, ok)
 	require.Regexp(t, `D.S.LEAF +unknown +not visible`, text)
-	require.Contains(t, text, "unknown  D.S.API_CONTROL: cannot read")
+	require.Contains(t, text, "unknown  D.S.API_CONTROL: it cannot be read")
 
 	for name, message := range map[string]string{
 		"crn": "did you mean \"crm\"?\nChoose from crm, \"Root\", OFF, LEAF, TIDY", "leaf": `run: snowship run 'D.S."Root"'`,

@@ -3,6 +3,7 @@ package lint
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/snowship/snowship/internal/sqltext"
 	"github.com/snowship/snowship/internal/sqltext/objects"
@@ -62,10 +63,11 @@ type entry struct {
 	steps, users            []*event
 	owner                   string
 	ownerUnknown, uncertain bool
+	overruled               bool // a V script has altered it out of turn
 }
 
-// Declaration works out what the project leaves in an account.
-func (p *Project) Declaration() Declaration {
+// Declaration works out what the project leaves in an account. ranAt, unless nil, says when each script last ran there.
+func (p *Project) Declaration(ranAt func(*templates.Script) time.Time) Declaration {
 	l := &ledger{catalog: newCatalog(), entries: map[*life]*entry{}}
 	for _, s := range p.scripts {
 		l.role = ""
@@ -73,6 +75,13 @@ func (p *Project) Declaration() Declaration {
 			l.follow(new(*e)) // a catalog writes to the events that it is shown
 		}
 		l.endScript()
+	}
+	for _, e := range p.events {
+		if ranAt != nil && !e.script.repeats() {
+			l.overrule(new(*e), func(other *event) bool {
+				return other.order > e.order && ranAt(e.script.Script).After(ranAt(other.script.Script))
+			})
+		}
 	}
 	tasks := replayTasks(p.events, nil, func(*taskGraph, *event) {})
 	d := Declaration{Role: p.login.role.Name, Grants: l.grants()}
@@ -85,12 +94,30 @@ func (p *Project) Declaration() Declaration {
 			Object: made.object, Owner: known.owner, OwnerUnknown: known.ownerUnknown,
 			Definition: made.definition.origin(), Steps: origins(made.underLastName(known.steps)), Users: origins(known.users),
 		}
-		if made.object.Kind == "TASK" {
+		if made.object.Kind == "TASK" && !known.overruled {
 			declared.Task = TaskSettings{Started: tasks.chosenState(made.object), Schedule: made.schedule(), After: tasks.sureParents(made)}
 		}
 		d.Objects = append(d.Objects, declared)
 	}
 	return d
+}
+
+// overrule lets a V script's statement undo those that follow it in the project, but that ran before it: the
+// V script was added later, and the others have not run since.
+func (l *ledger) overrule(e *event, ranBefore func(*event) bool) {
+	subject := l.alive[e.key]
+	switch {
+	case e.Verb == objects.Revokes, transfersOwnership(e) && e.Has("REVOKE", "CURRENT", "GRANTS"):
+		l.overruleGrants(e, ranBefore)
+	case subject == nil || subject.definition == nil || !ranBefore(subject.definition):
+	case e.Verb == objects.Drops && !e.createdAgain(), e.Verb == objects.Renames:
+		l.entry(subject).uncertain = true
+	case e.Verb == objects.Alters:
+		l.entry(subject).overruled = true
+	}
+	if transfersOwnership(e) && subject != nil && subject.definition != nil && ranBefore(subject.definition) {
+		l.entry(subject).ownerUnknown = true
+	}
 }
 
 func (l *ledger) entry(of *life) *entry {

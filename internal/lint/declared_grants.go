@@ -78,10 +78,21 @@ func (l *life) accepts(privilege string) bool {
 
 func (l *ledger) revoke(revoked *given, optionOnly bool) {
 	l.given = slices.DeleteFunc(l.given, func(g *given) bool {
-		matches := g.on == revoked.on && g.grantee == revoked.grantee && g.future == revoked.future &&
-			(g.privilege == revoked.privilege || revoked.privilege == "ALL" || g.privilege == "ALL")
+		matches := g.on == revoked.on && g.grantee == revoked.grantee && g.future == revoked.future && g.overlaps(revoked.privilege)
 		g.grantOption = g.grantOption && !matches
 		return matches && !optionOnly
+	})
+}
+
+func (g *given) overlaps(privilege string) bool {
+	return g.privilege == privilege || privilege == "ALL" || g.privilege == "ALL"
+}
+
+func (l *ledger) overruleGrants(e *event, ranBefore func(*event) bool) {
+	reached := l.reachedBy(e)
+	l.given = slices.DeleteFunc(l.given, func(g *given) bool {
+		return ranBefore(g.by) && slices.Contains(reached, g.on) && (g.future != "") == e.Grant.Future && (e.Verb == objects.Grants ||
+			g.grantee.object == e.Grant.Grantee && !e.Tokens[1].Is("GRANT") && slices.ContainsFunc(e.Grant.Privileges, g.overlaps))
 	})
 }
 

@@ -38,7 +38,7 @@ func TestDeclaration(t *testing.T) {
 		"CREATE TASK K SCHEDULE = '1 M' AS SELECT 1; ALTER TASK K UNSET SCHEDULE; ALTER TASK K SUSPEND":      `K "" started=false`,
 		"CREATE TASK K SCHEDULE = $S AS SELECT 1; ALTER TASK K SUSPEND; CALL START_ALL()":                    "K",
 	} {
-		declaration := lint.Read(render(t, files{"sql/V1__x.sql": sql}), home).Declaration()
+		declaration := lint.Read(render(t, files{"sql/V1__x.sql": sql}), home).Declaration(nil)
 		var got []string
 		for _, object := range declaration.Objects {
 			text := strings.TrimSuffix(object.Name+" of "+object.Owner, " of ")
@@ -61,7 +61,7 @@ func TestDeclaredStepsUseTheLastName(t *testing.T) {
 	declaration := lint.Read(render(t, files{"sql/V1__x.sql": `CREATE TABLE T (N INT);
 CREATE TABLE A_MUCH_LONGER_NAME(M INT) -- the new one
   COMMENT = 'a  b';
-ALTER TABLE T SWAP WITH A_MUCH_LONGER_NAME; DROP TABLE A_MUCH_LONGER_NAME; ALTER SCHEMA S RENAME TO D.Z`}), home).Declaration()
+ALTER TABLE T SWAP WITH A_MUCH_LONGER_NAME; DROP TABLE A_MUCH_LONGER_NAME; ALTER SCHEMA S RENAME TO D.Z`}), home).Declaration(nil)
 	require.Len(t, declaration.Objects, 1)
 	require.Len(t, declaration.Objects[0].Steps, 1)
 	require.Regexp(t, `^CREATE TABLE D.Z.T ?\(M INT\) COMMENT = 'a  b'$`, declaration.Objects[0].Steps[0].SQL)

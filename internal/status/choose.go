@@ -3,6 +3,7 @@ package status
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,7 +26,7 @@ func chooseTask(ctx context.Context, session Session, word string, planned lint.
 		return nil, nil, err
 	}
 	var visible []objects.Object
-	for _, task := range listed.sorted() {
+	for _, task := range slices.SortedFunc(maps.Values(listed), byName) {
 		visible = append(visible, task.Object)
 	}
 	matches := matching(word, name, own)

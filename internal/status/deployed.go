@@ -46,7 +46,7 @@ func ReadDeployed(ctx context.Context, session deploy.Session, release *deploy.R
 			return nil, err
 		}
 	}
-	d.Declaration = lint.Read(earlier, start).Declaration()
+	d.Declaration = lint.Read(earlier, start).Declaration(func(script *templates.Script) time.Time { return d.scripts[script].at })
 	return d, nil
 }
 
@@ -68,7 +68,8 @@ func (d *Deployed) readScripts(ctx context.Context, session deploy.Session, phas
 	var texts map[string]deploy.DeployedText
 	for _, script := range withOthersVersions(plan.Scripts, runs) {
 		run, hasRun := runs[script.Name]
-		if hasRun && !script.ShownWas(run.Checksum) && !script.SentWas(run.Checksum) {
+		isLocal := script.Checksum != ""
+		if hasRun && (!isLocal || !script.ShownWas(run.Checksum) && !script.SentWas(run.Checksum)) {
 			if texts == nil {
 				if texts, err = deploy.ReadTexts(ctx, session, plan.Phase); err != nil {
 					return nil, err

@@ -84,6 +84,7 @@ func ReadDrift(ctx context.Context, session Session, role string, deployed *Depl
 	for _, object := range deployed.Objects {
 		in.checkObject(object)
 	}
+	in.noteMissing()
 	in.checkTasks()
 	for _, grant := range deployed.Grants {
 		in.checkGrant(grant)
@@ -200,7 +201,6 @@ func (in *inspection) checkObject(object *lint.Declared) {
 			return
 		}
 		report(Missing, "")
-		in.noteMissing(object)
 	default:
 		in.drift.Checked.Objects++
 	}
@@ -213,11 +213,21 @@ func (in *inspection) outermostMissing(object objects.Object) (outer objects.Obj
 	return outer, found
 }
 
-func (in *inspection) noteMissing(object *lint.Declared) {
-	if slices.Contains([]string{"DATABASE", "SCHEMA", "TABLE"}, object.Kind) {
-		in.note("If Time Travel still has it, UNDROP %s brings back its data too; try that first. Created again, it starts empty.", object.Object)
-	}
-	if !in.seesAll() {
+func (in *inspection) noteMissing() {
+	if len(in.plan.recreated) > 0 && !in.seesAll() {
 		in.note("To the role %s, an object that was handed to a role which it does not hold may look missing too.", in.role)
+	}
+	var undrops []string
+	for _, object := range in.Objects {
+		if seen := in.look(object.Object); seen.verdict == Missing && !seen.within && slices.Contains([]string{"DATABASE", "SCHEMA", "TABLE"}, object.Kind) {
+			undrops = append(undrops, "UNDROP "+object.String()+";")
+		}
+	}
+	if len(undrops) == 0 {
+		return
+	}
+	in.note("A table that is created again starts empty. While Time Travel has the old one, this brings it back, so try it first: %s", strings.Join(undrops, " "))
+	if slices.ContainsFunc(in.Objects, func(object *lint.Declared) bool { return object.Key() == controlBeside(object.Object) }) {
+		in.note("An endpoint loads only what is past its watermark. To fill an empty table again, set its DELTA_VALUE in API_CONTROL to NULL.")
 	}
 }

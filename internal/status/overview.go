@@ -2,6 +2,7 @@ package status
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -103,8 +104,8 @@ func ReadOverview(ctx context.Context, session Session, deployed *Deployed, plan
 		return nil, err
 	}
 	for _, task := range tasksOf(planned) {
-		switch {
-		case slices.Contains(namesOf(r.declared), task.Object):
+		switch _, isDeployed := r.deployedAt[task.Object]; {
+		case isDeployed:
 		case r.tasks[task.Object] != nil, len(deployed.unreadHistories()) > 0: // it may be deployed, and out of sight
 			r.declared = append(r.declared, task)
 		default:
@@ -161,7 +162,7 @@ func (r *readings) readControls(ctx context.Context, session Session, deployed *
 		case i < 0 && isOutOfReach(err) && len(deployed.unreadHistories()) == 0:
 			r.note("No endpoints are shown: there is no table %s, or this role cannot read it.", table.FullName())
 		default:
-			r.problem(Problem{Unknown, table.FullName(), oneLine(err.Error()), r.Commands.Line("drift"), ""})
+			r.problem(Problem{Unknown, table.FullName(), "it cannot be read: " + oneLine(errors.Unwrap(err).Error()), r.Commands.Line("drift"), ""})
 		}
 		r.controls[table] = c
 	}
@@ -200,7 +201,11 @@ func (r *readings) judge() {
 		task := r.tasks[declared.Object]
 		if task == nil {
 			r.overview.Tasks = append(r.overview.Tasks, TaskStatus{Name: declared.FullName(), Health: Unknown, State: string(NotVisible), Runs: []Run{}})
-			r.problem(Problem{Unknown, declared.FullName(), "it does not exist, or the role " + r.Role + " cannot see it", r.Commands.Line("drift"), ""})
+			state, next := "it is gone", "drift"
+			if _, isDeployed := r.deployedAt[declared.Object]; !isDeployed {
+				state, next = "it is not deployed yet", "plan"
+			}
+			r.problem(Problem{Unknown, declared.FullName(), state + ", or the role " + r.Role + " cannot see it", r.Commands.Line(next), ""})
 			continue
 		}
 		r.overview.Tasks = append(r.overview.Tasks, r.judgeTask(task, declared))

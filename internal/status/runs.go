@@ -32,7 +32,7 @@ const (
 // Run is one attempt of one task.
 type Run struct {
 	State     string    `json:"state"`
-	Scheduled time.Time `json:"scheduled"`
+	Scheduled time.Time `json:"scheduled,omitzero"`
 	Started   time.Time `json:"started,omitzero"`
 	Completed time.Time `json:"completed,omitzero"`
 	Attempt   int       `json:"attempt"`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -114,7 +113,10 @@ func (t *Task) follows() []objects.Object {
 
 // root returns the first task of a graph, as far as it can be seen.
 func (g graph) root(task *Task) *Task {
-	for len(task.follows()) > 0 && g[task.follows()[0]] != nil {
+	for range len(g) { // links that were turned around, and those that are wanted, can make a cycle
+		if len(task.follows()) == 0 || g[task.follows()[0]] == nil {
+			break
+		}
 		task = g[task.follows()[0]]
 	}
 	return task
@@ -122,17 +124,23 @@ func (g graph) root(task *Task) *Task {
 
 // from returns a task, and then all that follow it.
 func (g graph) from(first *Task) []*Task {
-	tasks, all := []*Task{first}, g.sorted()
+	children := map[objects.Object][]*Task{}
+	for _, task := range g {
+		for _, before := range task.follows() {
+			children[before] = append(children[before], task)
+		}
+	}
+	tasks, seen := []*Task{first}, map[*Task]bool{first: true}
 	for i := 0; i < len(tasks); i++ {
-		for _, other := range all {
-			if slices.Contains(other.follows(), tasks[i].Object) && !slices.Contains(tasks, other) {
-				tasks = append(tasks, other)
+		for _, child := range slices.SortedFunc(slices.Values(children[tasks[i].Object]), byName) {
+			if !seen[child] {
+				seen[child], tasks = true, append(tasks, child)
 			}
 		}
 	}
 	return tasks
 }
 
-func (g graph) sorted() []*Task {
-	return slices.SortedFunc(maps.Values(g), func(a, b *Task) int { return strings.Compare(a.FullName(), b.FullName()) })
+func byName(a, b *Task) int {
+	return slices.Compare([]string{a.Database, a.Schema, a.Name}, []string{b.Database, b.Schema, b.Name})
 }
