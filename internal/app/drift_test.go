@@ -154,7 +154,7 @@ func TestDriftIsFoundAndItsAdviceRestoresIt(t *testing.T) {
 	o.sql("ACCOUNTADMIN", "DROP SCHEMA D.S")
 	drift, found := o.drift("DEPLOYER")
 	require.Contains(t, found, "missing D.S.V: with its schema D.S")
-	require.Contains(t, drift.Notes[0], "UNDROP SCHEMA D.S")
+	require.Contains(t, strings.Join(drift.Notes, "\n"), "UNDROP SCHEMA D.S")
 	o.restore(drift)
 	_, found = o.drift("ACCOUNTADMIN")
 	require.Empty(t, found)

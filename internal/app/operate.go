@@ -96,9 +96,7 @@ func (a *App) Status(ctx context.Context, grace time.Duration) (ok bool, err err
 func (a *App) RunTask(ctx context.Context, name string) (ok bool, err error) {
 	err = a.operate(ctx, toDeploy, func(op operation) error {
 		outcome, err := status.Execute(ctx, op.session, name, op.planned(), op.watch, a.Output.Note)
-		if unwatched, is := errors.AsType[status.Unwatched](err); is && a.Sandbox {
-			return fmt.Errorf("%w\nThe run of %s ends with this command, as the sandbox does", err, unwatched.Task)
-		} else if is {
+		if unwatched, is := errors.AsType[status.Unwatched](err); is && !a.Sandbox { // which stops its tasks, and says so
 			return fmt.Errorf("%w\nOnly the waiting has stopped: once started, the task %s goes on in Snowflake. To see how it ends: %s",
 				err, unwatched.Task, op.watch.Commands.Line("status"))
 		}

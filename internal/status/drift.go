@@ -198,6 +198,9 @@ func (in *inspection) checkObject(object *lint.Declared) {
 		in.plan.recreate(object)
 		if outer, isMissing := in.outermostMissing(object.Object); isMissing {
 			report(Missing, "with its "+described(outer))
+			if in.declared[outer] == nil {
+				in.note("No script creates the %s, so bring it back first: UNDROP %s;", described(outer), outer)
+			}
 			return
 		}
 		report(Missing, "")

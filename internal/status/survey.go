@@ -105,6 +105,8 @@ func (s *survey) find(object objects.Object) (row, error) {
 	switch {
 	case found != nil, isOutOfReach(a.refusal):
 		return found, nil
+	case len(a.rows) > 0 && (a.rows[0]["NAME"] == "" || object.Schema != "" && a.rows[0]["SCHEMA_NAME"] == ""):
+		return nil, fmt.Errorf("%s does not name what it lists as other listings do", s.showFor(object))
 	case len(a.rows) >= showLimit:
 		return nil, fmt.Errorf("%s is cut off at %d rows", s.showFor(object), showLimit)
 	}
