@@ -6,8 +6,11 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -60,6 +63,17 @@ func newGate(t *testing.T) *gate {
 	return g
 }
 
+func (g *gate) await(t *testing.T) *http.Request {
+	t.Helper()
+	select {
+	case request := <-g.arrived:
+		return request
+	case <-time.After(time.Minute):
+		require.FailNow(t, "no handler arrived")
+		return nil
+	}
+}
+
 func TestHandlersReachOnlyWhatTheRuleAllows(t *testing.T) {
 	allowed, other := newGate(t), newGate(t)
 	close(allowed.release)
@@ -100,13 +114,7 @@ func TestHandlersRunBesideOtherWorkUntilCancelled(t *testing.T) {
 	call := func(ctx context.Context, before, after string) (*http.Request, chan error) {
 		session, outcome := admin(t, s, "USE DATABASE d"), make(chan error, 1)
 		go func() { outcome <- session.Exec(ctx, py(before+"\n"+get(g.URL)+"\n"+after), "") }()
-		select {
-		case request := <-g.arrived:
-			return request, outcome
-		case err := <-outcome:
-			require.FailNow(t, "the handler ended early", "%v", err)
-			return nil, nil
-		}
+		return g.await(t), outcome
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
@@ -128,7 +136,7 @@ func TestTaskRunsQueueAndOutliveTheirCaller(t *testing.T) {
 	s := start(t, sandbox.Options{Scratch: true})
 	session := withHandler(t, s, g.host)
 	caller := admin(t, s, "USE DATABASE d", "CREATE TASK job AS "+py(get(g.URL)), "EXECUTE TASK job")
-	<-g.arrived
+	g.await(t)
 	for range 2 { // the second takes the first one's place
 		require.NoError(t, caller.Exec(t.Context(), "EXECUTE TASK job", ""))
 	}
@@ -148,12 +156,31 @@ func TestCloseCutsARunOff(t *testing.T) {
 	s := start(t, sandbox.Options{Dir: dir})
 	withHandler(t, s, g.host)
 	admin(t, s, "USE DATABASE d", "CREATE TASK job AS "+py(`sql("BEGIN"); sql("INSERT INTO t VALUES (1)"); `+get(g.URL)), "EXECUTE TASK job", "EXECUTE TASK job")
-	request := <-g.arrived
+	request := g.await(t)
 	require.NoError(t, s.Close())
 	<-request.Context().Done()
 	session := admin(t, start(t, sandbox.Options{Dir: dir}))
 	assertRows(t, session, taskStates, "FAILED | 604 ; FAILED | 604")
 	assertRows(t, session, "SELECT COUNT(*) FROM d.public.t", "0")
+}
+
+func TestKilledSandboxEndsItsRuns(t *testing.T) {
+	const gateVariable = "SANDBOX_TEST_GATE"
+	if dir, address := os.Getenv(victimFolder), os.Getenv(gateVariable); dir != "" {
+		s := start(t, sandbox.Options{Dir: dir})
+		withHandler(t, s, "'"+address+"'")
+		admin(t, s, "USE DATABASE d", "CREATE TASK job AS "+py(get("http://"+address)), "EXECUTE TASK job AWAIT")
+		return
+	}
+	g, dir := newGate(t), t.TempDir()
+	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), victimFolder+"="+dir, gateVariable+"="+g.Listener.Addr().String(), "TMPDIR="+t.TempDir())
+	require.NoError(t, victim.Start())
+	request := g.await(t)
+	require.NoError(t, victim.Process.Kill())
+	require.Error(t, victim.Wait())
+	<-request.Context().Done() // the handler's process has followed
+	assertRows(t, admin(t, start(t, sandbox.Options{Dir: dir})), taskStates, "FAILED | 604")
 }
 
 func TestRunThatCannotBeCheckedFails(t *testing.T) {

@@ -1,10 +1,7 @@
 package account
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"strconv"
 	"time"
 
 	"github.com/snowship/snowship/internal/sandbox/catalog"
@@ -28,12 +25,12 @@ type job struct {
 // runJob runs a job in a new session, and returns a *wire.Failure if it fails. What the sandbox cannot run in
 // full fails as not checked. The caller must not hold the account's mutex.
 func (a *Account) runJob(j job) (*wire.Result, error) {
-	s, timeout, err := a.openJob(j)
+	s, err := a.openJob(j)
 	if err != nil {
 		return nil, toWire(err, j.queryID)
 	}
 	defer s.Close()
-	ctx, cancel := withTimeout(context.Background(), timeout)
+	ctx, cancel := withTimeout(context.Background(), j.timeout)
 	defer cancel()
 	return s.serve(ctx, j.queryID, func(ctx context.Context) (*wire.Result, error) {
 		statements, err := split(j.sql, "1")
@@ -44,15 +41,15 @@ func (a *Account) runJob(j job) (*wire.Result, error) {
 	})
 }
 
-func (a *Account) openJob(j job) (_ *session, timeout time.Duration, err error) {
+func (a *Account) openJob(j job) (*session, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	schema := a.catalog.Get(j.of.Parent)
 	switch {
 	case a.closed:
-		return nil, 0, errSessionGone
+		return nil, errSessionGone
 	case schema == nil || a.catalog.Get(j.of.Owner) == nil:
-		return nil, 0, errCannotUse
+		return nil, errCannotUse
 	}
 	s := &session{
 		Account: a, accountName: j.accountName, owner: j.of.Owner, role: j.of.Owner, serverless: !j.of.IsSet("WAREHOUSE"),
@@ -64,21 +61,8 @@ func (a *Account) openJob(j job) (_ *session, timeout time.Duration, err error) 
 			s.parameters[name] = j.of.Text(name)
 		}
 	}
-	timeout = j.timeout
 	if !s.serverless {
 		s.warehouse = looseName(j.of.Text("WAREHOUSE"))[0]
-		if warehouse := a.catalog.Child(catalog.AccountID, catalog.Warehouse, s.warehouse); warehouse != nil {
-			if seconds, _ := strconv.Atoi(warehouse.Text("STATEMENT_TIMEOUT_IN_SECONDS")); seconds > 0 {
-				limit := time.Duration(seconds) * time.Second
-				timeout = min(cmp.Or(timeout, limit), limit)
-			}
-		}
 	}
-	return s, timeout, s.open()
-}
-
-// jobFailure returns the error of runJob in its own type, or nil.
-func jobFailure(err error) *wire.Failure {
-	reported, _ := errors.AsType[*wire.Failure](err)
-	return reported
+	return s, s.open()
 }

@@ -94,7 +94,7 @@ func (e *egress) Reach(host string, port int) (route python.Route, err error) {
 	return route, nil
 }
 
-func (e *egress) close() error {
+func (e *egress) stopDemo() error {
 	if e.demo == nil {
 		return nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +13,7 @@ import (
 	"github.com/snowship/snowship/internal/sandbox/catalog"
 	"github.com/snowship/snowship/internal/sandbox/engine"
 	"github.com/snowship/snowship/internal/sandbox/python"
+	"github.com/snowship/snowship/internal/sqltext"
 )
 
 // Lines are written in groups, as a write to a table costs far more than a line.
@@ -70,14 +72,14 @@ func (l *eventLog) Log(entry python.Entry) {
 	defer l.mu.Unlock()
 	switch l.pending = append(l.pending, entry); len(l.pending) {
 	case 1:
-		l.timer = time.AfterFunc(logDelay, func() { _ = l.close() }) // the last close reports the error
+		l.timer = time.AfterFunc(logDelay, func() { _ = l.flush() }) // the last flush reports the error
 	case maxLogPending:
 		l.write()
 	}
 }
 
-// close writes what is pending, and returns the first error of any write.
-func (l *eventLog) close() error {
+// flush writes what is pending, and returns the first error of any write.
+func (l *eventLog) flush() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.write()
@@ -97,11 +99,33 @@ func (l *eventLog) write() {
 	a := l.account
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, table := range a.catalog.Linked(a.catalog.Account(), "EVENT_TABLE") {
-		if !table.Placeholder && !table.Doubted {
-			l.err = cmp.Or(l.err, a.engine.AppendRows(context.Background(), *stored(table), rows))
-		}
+	table, err := a.activeEventTable()
+	if err == nil && table != nil && !table.Placeholder && !table.Doubted {
+		err = a.engine.AppendRows(context.Background(), *stored(table), rows)
 	}
+	l.err = cmp.Or(l.err, err)
+}
+
+// activeEventTable returns nil if the account has none. Snowflake's default one is made when it is first needed.
+func (a *Account) activeEventTable() (*catalog.Object, error) {
+	if account := a.catalog.Account(); account.IsSet("EVENT_TABLE") {
+		return cmp.Or(a.catalog.Linked(account, "EVENT_TABLE")...), nil
+	}
+	name := sqltext.Name{catalog.SystemDatabase, "TELEMETRY", "EVENTS"}
+	if table := a.catalog.InSchema(catalog.Table, name); table != nil {
+		return table, nil
+	}
+	database := a.catalog.Child(catalog.AccountID, catalog.Database, name[0])
+	schema := a.catalog.Add(&catalog.Object{Kind: catalog.Schema, Name: name[1], Parent: database.ID, Incomplete: true})
+	table := a.catalog.Add(&catalog.Object{Kind: catalog.EventTable, Name: name[2], Parent: schema.ID, Columns: eventColumns()})
+	a.catalog.Grant(schema, catalog.Grant{Privilege: "USAGE", To: a.catalog.SystemRole(catalog.Public)})
+	for _, privilege := range []string{"SELECT", "DELETE", "TRUNCATE"} {
+		a.catalog.Grant(table, catalog.Grant{Privilege: privilege, To: a.catalog.SystemRole(catalog.AccountAdmin)})
+	}
+	if err := a.engine.CreateTable(context.Background(), *stored(table)); err != nil {
+		return nil, errors.Join(err, a.catalog.Rollback())
+	}
+	return table, a.catalog.Commit()
 }
 
 func (l *eventLog) row(entry python.Entry) []*string {

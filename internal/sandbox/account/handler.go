@@ -63,7 +63,7 @@ func (h handlerHost) run(procedure *catalog.Object, call python.Call) (engine.Va
 	var err, fault error
 	st.unlocked(func() {
 		returned, err = st.python.Run(st.ctx, call, h)
-		fault = errors.Join(h.egress.close(), h.eventLog.close())
+		fault = errors.Join(h.stopDemo(), h.flush())
 	})
 	raised, hasRaised := errors.AsType[*python.HandlerError](err)
 	switch {

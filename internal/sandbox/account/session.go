@@ -215,9 +215,8 @@ func split(sql, wantedCount string) ([]syntax.Text, error) {
 
 func (s *session) executeOne(r *request, id string, text syntax.Text) (*wire.Result, error) {
 	own := *r
-	seconds, _ := strconv.Atoi(s.requestParameter(r, "STATEMENT_TIMEOUT_IN_SECONDS"))
 	var cancel context.CancelFunc
-	own.ctx, cancel = withTimeout(r.ctx, time.Duration(seconds)*time.Second)
+	own.ctx, cancel = withTimeout(r.ctx, s.statementTimeout(r))
 	defer cancel()
 	outcome, err := s.run(&own, id, text.InPlace(), nil)
 	own.notChecked, err = cmp.Or(unsupportedReason(err), own.notChecked), own.reported(err)
@@ -232,6 +231,18 @@ func (s *session) executeOne(r *request, id string, text syntax.Text) (*wire.Res
 		return nil, toWire(err, outcome.id)
 	}
 	return outcome.toWire(), nil
+}
+
+// statementTimeout returns the lower of the session's limit and its warehouse's, or 0 for none.
+func (s *session) statementTimeout(r *request) time.Duration {
+	const name = "STATEMENT_TIMEOUT_IN_SECONDS"
+	seconds, _ := strconv.Atoi(s.requestParameter(r, name))
+	if warehouse := s.catalog.Child(catalog.AccountID, catalog.Warehouse, s.warehouse); warehouse != nil {
+		if limit, _ := strconv.Atoi(warehouse.Text(name)); limit > 0 {
+			seconds = min(cmp.Or(seconds, limit), limit)
+		}
+	}
+	return time.Duration(seconds) * time.Second
 }
 
 // withTimeout takes 0 for no limit.

@@ -136,7 +136,7 @@ func (st *statement) checkColumns(o *catalog.Object, columns []engine.Column) er
 	return nil
 }
 
-func (st *statement) readEventTable(d *definition) error {
+func eventColumns() (columns []engine.Column) {
 	for _, column := range []struct {
 		name string
 		base engine.Base
@@ -146,8 +146,13 @@ func (st *statement) readEventTable(d *definition) error {
 		{"SCOPE_ATTRIBUTES", engine.Object}, {"RECORD_TYPE", engine.Text}, {"RECORD", engine.Object},
 		{"RECORD_ATTRIBUTES", engine.Object}, {"VALUE", engine.Variant}, {"EXEMPLARS", engine.Array},
 	} {
-		d.Columns = append(d.Columns, engine.Column{Name: column.name, Type: engine.TypeOf(column.base)})
+		columns = append(columns, engine.Column{Name: column.name, Type: engine.TypeOf(column.base)})
 	}
+	return columns
+}
+
+func (st *statement) readEventTable(d *definition) error {
+	d.Columns = eventColumns()
 	if d.orAlter {
 		if err := st.skip("CREATE OR ALTER EVENT TABLE"); err != nil {
 			return err

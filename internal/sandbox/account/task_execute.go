@@ -101,9 +101,8 @@ func (st *statement) planRun(root *catalog.Object, extraConfig string) (*graphRu
 	}
 	run.retries, _ = strconv.Atoi(retries)
 	for _, task := range st.taskGraph(root) {
-		// The root's limit is the whole graph's, and a child's own overrides it.
-		limit, _ := st.parameterAt(root, "USER_TASK_TIMEOUT_MS")
-		milliseconds, _ := strconv.Atoi(cmp.Or(task.Text("USER_TASK_TIMEOUT_MS"), limit))
+		limit, _ := st.parameterAt(task, taskTimeout)
+		milliseconds, _ := strconv.Atoi(limit)
 		run.members = append(run.members, &member{
 			Object: task.Copy(), path: st.catalog.Path(task), timeout: time.Duration(milliseconds) * time.Millisecond,
 		})
@@ -143,7 +142,9 @@ func (st *statement) scheduleRun(run *graphRun) error {
 	if st.closed {
 		return errSessionGone
 	}
-	if i := slices.IndexFunc(st.graphRuns, func(other *graphRun) bool { return other.sameGraph(run) && other.isQueued }); i >= 0 {
+	blockers := run.blockers()
+	run.isQueued = len(blockers) > 0
+	if i := slices.IndexFunc(st.graphRuns, func(other *graphRun) bool { return other.sameGraph(run) && other.isQueued }); i >= 0 && run.isQueued {
 		queued := st.graphRuns[i]
 		row := queued.first
 		queued.members, queued.shared, queued.retries = run.members, run.shared, run.retries
@@ -155,8 +156,6 @@ func (st *statement) scheduleRun(run *graphRun) error {
 	if err := st.history.RecordTaskRun(run.first); err != nil {
 		return err
 	}
-	blockers := run.blockers()
-	run.isQueued = len(blockers) > 0
 	st.graphRuns = append(st.graphRuns, run)
 	st.running.Go(func() { run.runAfter(blockers) })
 	return nil

@@ -3,6 +3,7 @@ package account
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -15,19 +16,22 @@ import (
 	"github.com/snowship/snowship/internal/sqltext"
 )
 
+const taskTimeout = "USER_TASK_TIMEOUT_MS"
+
 // FailedRun is a run of a task that failed for another reason than that it was not checked.
 type FailedRun struct{ Task, Message string }
 
-// graphRun is a run of a root task and of those that follow it. The account's mutex guards its fields.
+// graphRun is a run of a root task and of those that follow it. The account's mutex guards it and its rows.
 type graphRun struct {
 	*Account
-	accountName string
-	overlap     string
-	retries     int
-	members     []*member       // the root first
-	shared      history.TaskRun // what the rows of all the members have in common
-	first       *history.TaskRun
-	isQueued    bool
+	accountName  string
+	overlap      string
+	retries      int
+	members      []*member       // the root first
+	shared       history.TaskRun // what the rows of all the members have in common
+	first        *history.TaskRun
+	isQueued     bool
+	attemptBegan time.Time
 
 	rootDone, done chan struct{}
 }
@@ -104,6 +108,7 @@ func (g *graphRun) runAfter(blockers []chan struct{}) {
 // attempt runs the members that have not yet passed, each as soon as it may, and then the finalizer.
 func (g *graphRun) attempt(endRoot func()) {
 	var running sync.WaitGroup
+	g.attemptBegan = time.Now()
 	for _, m := range g.members {
 		m.settled = make(chan struct{})
 	}
@@ -150,6 +155,15 @@ func (g *graphRun) awaitPredecessors(child *member) bool {
 	return allPassed && (anyRan || len(links) == 1)
 }
 
+// timeLeft lets a root's USER_TASK_TIMEOUT_MS cover the children that have none of their own.
+func (g *graphRun) timeLeft(m *member) time.Duration {
+	root := g.members[0]
+	if m == root || m.IsSet(taskTimeout) || m.IsSet("FINALIZE") || !root.IsSet(taskTimeout) || root.timeout == 0 {
+		return m.timeout
+	}
+	return max(time.Millisecond, root.timeout-time.Since(g.attemptBegan))
+}
+
 // runMember is called without the account's mutex.
 func (g *graphRun) runMember(m *member) history.TaskState {
 	var problem *wire.Failure
@@ -162,8 +176,8 @@ func (g *graphRun) runMember(m *member) history.TaskState {
 		}
 	}
 	run := func(sql, queryID string) *wire.Result {
-		answer, err := g.runJob(job{of: m.Object, accountName: g.accountName, sql: sql, queryID: queryID, timeout: m.timeout})
-		problem = jobFailure(err)
+		answer, err := g.runJob(job{of: m.Object, accountName: g.accountName, sql: sql, queryID: queryID, timeout: g.timeLeft(m)})
+		problem, _ = errors.AsType[*wire.Failure](err)
 		return answer
 	}
 	update(func() { m.row, g.first = cmp.Or(g.first, g.newRow(m)), nil })

@@ -64,6 +64,14 @@ SELECT n, CURRENT_TRANSACTION() FROM t; -- => 2 | NULL
 SELECT record:severity_text::TEXT, value::TEXT, scope:name::TEXT, record_attributes:run_id::TEXT, record_attributes:"rows"::INT,
   record_attributes['exception.type']::TEXT, resource_attributes['snow.executable.name']::TEXT, DATEDIFF(minute, timestamp, SYSDATE()) < 9
 FROM events ORDER BY timestamp; -- => WARN | half way | job | r1 | 100000000000000000000 | NULL | PY(CODE VARCHAR):VARCHAR(16777216) | true ; FATAL | exception | NULL | NULL | NULL | ValueError | PY(CODE VARCHAR):VARCHAR(16777216) | true
+ALTER ACCOUNT UNSET EVENT_TABLE;
+CALL py('logging.info("by default")');
+SELECT value::TEXT FROM snowflake.telemetry.events; -- => by default
+
+CREATE WAREHOUSE brief STATEMENT_TIMEOUT_IN_SECONDS = 1;
+CALL py('import time; sql("BEGIN"); sql("DELETE FROM t"); time.sleep(3600)'); -- fails 630
+USE WAREHOUSE compute_wh;
+SELECT n FROM t; -- => 2
 
 -- Staged files, and only the secrets that are bound.
 CREATE STAGE code;
