@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/snowship/snowship/internal/sandbox/catalog"
@@ -65,4 +66,10 @@ func (a *Account) openJob(j job) (*session, error) {
 		s.warehouse = looseName(j.of.Text("WAREHOUSE"))[0]
 	}
 	return s, s.open()
+}
+
+// jobFailure returns the error of runJob in its own type, or nil.
+func jobFailure(err error) *wire.Failure {
+	reported, _ := errors.AsType[*wire.Failure](err)
+	return reported
 }

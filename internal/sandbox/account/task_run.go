@@ -3,7 +3,6 @@ package account
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -177,7 +176,7 @@ func (g *graphRun) runMember(m *member) history.TaskState {
 	}
 	run := func(sql, queryID string) *wire.Result {
 		answer, err := g.runJob(job{of: m.Object, accountName: g.accountName, sql: sql, queryID: queryID, timeout: g.timeLeft(m)})
-		problem, _ = errors.AsType[*wire.Failure](err)
+		problem = jobFailure(err)
 		return answer
 	}
 	update(func() { m.row, g.first = cmp.Or(g.first, g.newRow(m)), nil })
