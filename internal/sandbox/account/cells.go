@@ -125,7 +125,11 @@ func (st *statement) accountCell(o *catalog.Object, column string) (any, bool) {
 	case "has_workload_identity":
 		return len(o.Identities) > 0, true
 	case "category":
-		return "SECURITY", true
+		return choose(o.Kind == catalog.NotificationIntegration, "NOTIFICATION", "SECURITY"), true
+	case "resource_monitor":
+		return append(fullNames(st.catalog, st.catalog.Linked(o, monitorProperty)), "null")[0], true
+	case "level":
+		return st.monitorLevel(o), true
 	case "secret_type":
 		return o.Text("TYPE"), true
 	case "entries_in_valuelist":

@@ -124,3 +124,13 @@ func accountMonitor(a assignment) (catalog.Value, error) {
 	}
 	return value, err
 }
+
+// monitorLevel returns the kind of object that a monitor is assigned to, or nil.
+func (st *statement) monitorLevel(monitor *catalog.Object) any {
+	for _, o := range append(st.catalog.All(catalog.Warehouse), st.catalog.Account()) {
+		if slices.Contains(st.catalog.Linked(o, monitorProperty), monitor) {
+			return o.Kind
+		}
+	}
+	return nil
+}

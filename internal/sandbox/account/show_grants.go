@@ -62,7 +62,7 @@ func (st *statement) grantsTo(grantee *catalog.Object) *result {
 func (st *statement) listGrants(listing *result, o *catalog.Object, wanted func(catalog.Grant) bool) {
 	ownership := catalog.Grant{Privilege: catalog.Ownership, To: o.Owner, By: o.Owner, Grantable: true, Created: o.Created}
 	kind := o.Kind
-	if kind == catalog.ExternalAccess {
+	if kind.Namespace() == catalog.Integration {
 		kind = catalog.Integration
 	}
 	for _, grant := range append([]catalog.Grant{ownership}, o.Grants...) {

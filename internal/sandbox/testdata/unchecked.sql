@@ -23,7 +23,7 @@ SELECT * FROM kyeed; -- fails 2003
 CREATE OR REPLACE VIEW recent AS SELECT * FROM source;
 SELECT COUNT(*) FROM recent; -- => 0
 CREATE QUANTUM GADGET g; -- not checked
-SHOW ALERTS; -- declined
+SHOW NOTEBOOKS; -- declined
 SHOW PARAMETERS; -- declined
 SELECT * FROM snowflake.account_usage.query_history; -- declined
 SELECT * FROM information_schema.load_history; -- declined
