@@ -18,7 +18,11 @@ demo: build
 	show bootstrap --apply --sandbox; \
 	show deploy --env dev --sandbox; \
 	show deploy --env dev --sandbox; \
-	show history --env dev --sandbox
+	show run crm --env dev --sandbox; \
+	show sandbox sql "SELECT RECORD:Id::NUMBER AS ID, RECORD:Title::VARCHAR AS TITLE, RUN_ID FROM DEV_T1_BRONZE.CRM.EMPLOYEES ORDER BY ID LIMIT 3"; \
+	show run crm --env dev --sandbox; \
+	show sandbox sql "SELECT RUN_ID, COUNT(*) AS LOADED FROM DEV_T1_BRONZE.CRM.EMPLOYEES GROUP BY RUN_ID ORDER BY MIN(LOADED_AT_UTC)"; \
+	show status --env dev --sandbox
 
 # The race detector makes a test four times slower. internal/pongo and templates start no goroutine, the fault
 # tests drive a binary that is built apart, and cmd/snowship runs all of internal/app under the detector.

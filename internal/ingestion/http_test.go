@@ -34,7 +34,7 @@ func TestCredentialsReachTheirHostAndNothingElse(t *testing.T) {
 		assert.NoError(t, request.ParseForm())
 		form, _ := url.QueryUnescape(request.PostForm.Encode())
 		forms = append(forms, strings.TrimSpace(form+" "+credentials(request)))
-		fmt.Fprintf(reply, `{"access_token": "issued-token-%d", "refresh_token": "rotated-token", "expires_in": "3600"}`, len(forms))
+		fmt.Fprintf(reply, `{"access_token": "issued-token-%d", "refresh_token": "rotated-token", "expires_in": 3599.5}`, len(forms))
 	})
 	seen := map[string][]string{}
 	w.HandleFunc("/{source}/{how}", func(reply http.ResponseWriter, request *http.Request) {

@@ -69,7 +69,7 @@ class Auth:
         if not isinstance(token := find(reply, "access_token"), str):
             raise LoadError("the reply holds no access_token; check token_url and the client's secrets")
         self._access_token = self._log.hide(token)
-        lifetime = float(reply.get("expires_in") or math.inf)
+        lifetime = float(find(reply, "expires_in")) if reply.get("expires_in") else math.inf
         self._expiry = asked + max(lifetime - RENEW_EARLY_SECONDS, lifetime / 2)
         if "refresh_token" in form and (rotated := reply.get("refresh_token")) and rotated != form["refresh_token"]:
             self._secrets["refresh_token"] = self._log.hide(rotated)

@@ -25,7 +25,9 @@ class Batch:
     def add(self, record: Record, parent: Record | None) -> bool:
         """Returns False for a record that belongs in the next batch."""
         key, changed = key_text((parent.key if parent else ()) + record.key), record.mark and record.mark.text
-        row = f"[{record.text},{json.dumps([key, parent and key_text(parent.key), changed, record.hash])[1:]}"
+        row = (
+            f'[{record.text},{quoted(key)},{quoted(parent and key_text(parent.key))},{quoted(changed)},"{record.hash}"]'
+        )
         if (key, changed) in self._rows:
             return self._rows[key, changed] == row  # one that has changed since must be stored later
         if self._rows and self._bytes + len(row) > MAX_BYTES:
@@ -37,3 +39,7 @@ class Batch:
 
 def key_text(key: tuple[str, ...]) -> str:
     return key[0] if len(key) == 1 else json.dumps(key, separators=(",", ":"), ensure_ascii=False)
+
+
+def quoted(text: str | None) -> str:
+    return "null" if text is None else json.dumps(text)

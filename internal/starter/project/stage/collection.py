@@ -4,7 +4,6 @@ import copy
 import hashlib
 import json
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 import exact_json
@@ -54,7 +53,8 @@ class Collection:
         if reply.response.status_code in (204, *empty_on):
             return Page([], None, reply)
         answer = self.api.parse(reply)
-        records = [self._record(item) for item in self._items(answer)]
+        items = self._items(answer)
+        records = list(map(self._record, items, exact_json.write_each(items)))
         self._check_unique(records)
         return Page(records, answer, reply)
 
@@ -70,11 +70,11 @@ class Collection:
         where = f"at {path}" if path else "at its top"
         raise LoadError(f"the response has no list {where}; it holds {outline(answer)}. Check `records` in sources.yml")
 
-    def _record(self, data: Any) -> Record:
+    def _record(self, data: Any, text: str) -> Record:
         key = []
         for field in self.key_fields:
             value = find(data, field)
-            if not isinstance(value, str | int | Decimal):
+            if not isinstance(value, (str, int)):
                 raise LoadError(
                     f"a record has no value for {field}; it holds {outline(data)}."
                     " Check `primary_key` and `records` in sources.yml"
@@ -82,17 +82,14 @@ class Collection:
             key.append(str(value))
         changed = find(data, self.delta.key) if self.delta else None
         mark = self.delta.parse(changed) if self.delta and changed not in (None, ABSENT, "") else None
-        text = exact_json.write(data)
         return Record(data, tuple(key), mark, text, hashlib.sha256(text.encode()).hexdigest())
 
     def _check_unique(self, records: list[Record]) -> None:
-        hashes: dict[tuple[tuple[str, ...], Mark | None], str] = {}
-        for record in records:
-            if hashes.setdefault((record.key, record.mark), record.hash) != record.hash:
-                raise LoadError(
-                    f"two different records of one page have the same {', '.join(self.key_fields)};"
-                    " `primary_key` in sources.yml must list fields that tell all records apart"
-                )
+        if len({(record.key, record.mark) for record in records}) < len({record.hash for record in records}):
+            raise LoadError(
+                f"two different records of one page have the same {', '.join(self.key_fields)};"
+                " `primary_key` in sources.yml must list fields that tell all records apart"
+            )
 
 
 def put(body: dict[str, Any], path: str, value: Any) -> None:

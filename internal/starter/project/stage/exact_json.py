@@ -10,34 +10,36 @@ ABSENT: Any = object()
 # PARSE_JSON rounds to a double whatever has an exponent or does not fit NUMBER(38, 37).
 MAX_DIGITS, MAX_SCALE = 38, 37
 
-# The json module cannot write a bare decimal, so it writes a marked string whose quotes then come off.
-UNQUOTE = uuid.uuid4().hex
+# The json module writes no number but an int or a float. So a decimal travels as a string between two marks,
+# which come off with its quotes.
+UNQUOTE = uuid.uuid4().hex[:16]
+SEPARATOR = uuid.uuid4().hex
 
 
 def parse(content: bytes) -> Any:
-    return json.loads(content, parse_float=Decimal, parse_int=_parse_integer)
+    return json.loads(content, parse_float=_parse_decimal, parse_int=_parse_integer)
 
 
-def _parse_integer(digits: str) -> int | Decimal:
-    return int(digits) if len(digits) <= MAX_DIGITS else Decimal(digits)
+def _parse_integer(text: str) -> int | str:
+    return int(text) if len(text) <= MAX_DIGITS or len(text.lstrip("-")) == MAX_DIGITS else text
 
 
-def _write_number(number: Decimal) -> str:
-    _, digits, exponent = number.as_tuple()
-    scale = -int(exponent)
-    if scale <= MAX_SCALE and len(digits) + max(-scale, 0) <= MAX_DIGITS:
-        return f"{UNQUOTE}{number:f}{UNQUOTE}"
-    if scale and Decimal(repr(float(number))) == number:
-        return f"{UNQUOTE}{number.normalize():E}{UNQUOTE}"
-    return str(number)  # no number of Snowflake's holds it, so it stays text
+def _parse_decimal(text: str) -> str:
+    if len(text) > MAX_DIGITS or "e" in text or "E" in text:
+        number = Decimal(text)
+        scale = -int(number.as_tuple().exponent)
+        if scale <= MAX_SCALE and len(number.as_tuple().digits) + max(-scale, 0) <= MAX_DIGITS:
+            text = f"{number:f}"
+        elif Decimal(repr(float(number))) != number:
+            return text  # no number of Snowflake's holds it
+    return UNQUOTE + text + UNQUOTE
 
 
-_encoder = json.JSONEncoder(sort_keys=True, separators=(",", ":"), default=_write_number, check_circular=False)
-
-
-def write(value: Any) -> str:
+def write_each(values: list[Any]) -> list[str]:
     """Returns ASCII. Its hash decides what is new, so a change to this form would load every record again."""
-    return _encoder.encode(value).replace('"' + UNQUOTE, "").replace(UNQUOTE + '"', "")
+    together = [part for value in values for part in (value, SEPARATOR)]  # one call is much quicker than many
+    text = json.dumps(together, sort_keys=True, separators=(",", ":"), check_circular=False)
+    return f"{text[1:-1]},".replace('"' + UNQUOTE, "").replace(UNQUOTE + '"', "").split(f',"{SEPARATOR}",')[:-1]
 
 
 def find(value: Any, path: str) -> Any:
@@ -45,6 +47,7 @@ def find(value: Any, path: str) -> Any:
     if not isinstance(value, dict):
         return ABSENT
     if path in value:
-        return value[path]
+        found = value[path]
+        return found.replace(UNQUOTE, "") if isinstance(found, str) else found
     name, dot, rest = path.partition(".")
     return find(value.get(name), rest) if dot else ABSENT

@@ -4,12 +4,13 @@ from abc import abstractmethod
 from itertools import pairwise
 from typing import Any
 
-from collection import Collection, Page, Record
-from exact_json import ABSENT, find
+from collection import Collection, Page
+from exact_json import find
 from paging import BrokenPaging, Pager, Selection
 from runlog import RunLog
 
 Values = list[int | str]
+Row = tuple[int | str, ...]
 
 
 class Ordered(Pager):
@@ -18,54 +19,56 @@ class Ordered(Pager):
         self.fields, self.delta = fields, collection.delta
         self._direction = -1 if self.settings.get("descending") else 1
         self.is_sorted_by_delta = self._is_delta(fields[0]) and self._direction == 1
-        self._last_page: set[tuple[int | str, ...]] = set()
+        self._last_page: set[Row] = set()
 
     @abstractmethod
     def fetch_after(self, last: Values | None) -> Page: ...
 
     def read(self, position: Any) -> tuple[Page, Any]:
         page = self.fetch_after(position)
-        values = [self._values(record) for record in page.records]
-        self._check_order([position] if position else [], values)
+        columns = [self._column(page, field) for field in self.fields]
+        values = list(zip(*columns, strict=True))
+        for index, field in enumerate(self.fields):
+            if self._is_delta(field):
+                columns[index] = [record.mark and record.mark.order for record in page.records]
+        self._check_order(position, values, list(zip(*columns, strict=True)))
         # A server may send fewer records than it was asked for, so only an empty page is the end.
-        return page, values[-1] if values and self.says_more(page) is not False else None
+        return page, list(values[-1]) if values and self.says_more(page) is not False else None
 
     def _is_delta(self, field: str) -> bool:
         return self.delta is not None and field == self.delta.key
 
-    def _values(self, record: Record) -> Values:
-        values = [find(record.data, field) for field in self.fields]
-        if None in values or ABSENT in values:
-            raise BrokenPaging(
-                f"a record lacks one of {', '.join(self.fields)}, by which the pages go; page by the primary key alone"
-            )
-        return [value if isinstance(value, int) else str(value) for value in values]
+    def _column(self, page: Page, field: str) -> list[Any]:
+        values = [find(record.data, field) for record in page.records]
+        if "" in values and self._is_delta(field) or not set(map(type, values)) <= {int, str}:
+            raise BrokenPaging(f"a record has no {field}, by which the pages go; page by the primary key alone")
+        return values
 
-    def _check_order(self, before: list[Values], values: list[Values]) -> None:
-        distinct = set(map(tuple, values))
-        ranks = [self._rank(each) for each in before + values]
-        is_ordered = all(self._direction * compare(a, b) <= 0 for a, b in pairwise(ranks))
+    def _check_order(self, position: Values | None, values: list[Row], ranks: list[Row]) -> None:
+        if position:
+            self._last_page.add(tuple(position))
+            ranks.insert(0, tuple(map(self._rank, self.fields, position)))
         # Only the server knows how it sorts text, but a wrong order brings records back that were read already.
-        if not is_ordered or distinct & (self._last_page | set(map(tuple, before))):
+        if not is_ascending(ranks[:: self._direction]) or not self._last_page.isdisjoint(values):
             raise BrokenPaging(
                 f"the API does not filter and sort by {', '.join(self.fields)}, so records would be missed;"
                 " choose a paging type that follows the API's own cursor or next URL"
             )
-        self._last_page = distinct
+        self._last_page = set(values)
 
-    def _rank(self, values: Values) -> Values:
-        pairs = zip(self.fields, values, strict=True)
-        return [
-            self.delta.parse(value).order if self.delta and self._is_delta(field) else value for field, value in pairs
-        ]
+    def _rank(self, field: str, value: int | str) -> int | str:
+        return self.delta.parse(value).order if self.delta and self._is_delta(field) else value
 
 
-def compare(first: Values, second: Values) -> int:
-    """Returns 0 also where the two first differ in text."""
-    for a, b in zip(first, second, strict=True):
-        if a != b:
-            return a - b if isinstance(a, int) and isinstance(b, int) else 0
-    return 0
+def is_ascending(ranks: list[Row]) -> bool:
+    """Two that first differ in text may come in any order."""
+    for first, second in pairwise(ranks):
+        for a, b in zip(first, second, strict=True):
+            if a != b:
+                if isinstance(a, int) and isinstance(b, int) and a > b:
+                    return False
+                break
+    return True
 
 
 class Keyset(Ordered):
