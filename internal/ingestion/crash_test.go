@@ -14,7 +14,7 @@ import (
 
 // Each point has an endpoint of its own, so that one more run can finish them all.
 func TestACrashAtEveryCallRecoversExactly(t *testing.T) {
-	const points = 26
+	const points = 27
 	for _, mode := range []string{"kill", "raise", "lose_reply"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()

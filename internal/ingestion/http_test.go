@@ -163,10 +163,11 @@ func TestTheRunIsHeldToItsHostsAndTables(t *testing.T) {
 	// The deploy role owns this table, so a procedure with its owner's rights could write to it.
 	deployer := w.connect("DEV_DEPLOY_ROLE", "INFRA_WH")
 	require.NoError(t, deployer.Exec(t.Context(), "CREATE TABLE DEV_T1_BRONZE.S.PAYROLL LIKE DEV_T1_BRONZE.S.STRAY", ""))
+	require.NoError(t, deployer.Exec(t.Context(), "GRANT SELECT ON TABLE DEV_T1_BRONZE.S.PAYROLL TO ROLE DEV_TASK_EXECUTOR_ROLE", ""))
 	w.column("UPDATE " + control + " SET DESTINATION_TABLE_NAME = 'DEV_T1_BRONZE.S.PAYROLL' WHERE ENDPOINT = '/stray'")
 	w.fail("s")
 	assert.Regexp(t, "^FAILED .*"+outside.Listener.Addr().String()+".*network rule", w.state("s.away", "LAST_RUN_STATUS, LAST_RUN_MESSAGE"))
-	assert.Regexp(t, "(?s)^FAILED load /stray > store 1 records > .*not authorized", w.state("s.payroll", "LAST_RUN_STATUS, LAST_RUN_MESSAGE"))
+	assert.Regexp(t, "(?s)^FAILED load /stray > store 1 records > .*Insufficient privileges", w.state("s.payroll", "LAST_RUN_STATUS, LAST_RUN_MESSAGE"))
 	assert.Equal(t, []string{"0"}, w.column("SELECT COUNT(*) FROM DEV_T1_BRONZE.S.PAYROLL"))
 }
 

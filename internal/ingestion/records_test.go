@@ -124,6 +124,9 @@ func TestEditsKeepTheWatermarkAndLoseNothing(t *testing.T) {
 	assert.Equal(t, "true 20", w.state("s.b", "ENABLED, DELTA_VALUE"))
 	w.run("s")
 	assert.Equal(t, exact, w.errorsIn("s.b", l), "a new table is filled from the start")
+	w.column("TRUNCATE TABLE DEV_T1_BRONZE.S.B")
+	w.run("s")
+	assert.Equal(t, exact, w.errorsIn("s.b", l), "so is one that was emptied")
 
 	w.column("UPDATE " + control + " SET DELTA_VALUE = 'yesterday'")
 	w.fail("s")

@@ -66,9 +66,9 @@ USE ROLE accountadmin;
 GRANT CREATE NOTIFICATION INTEGRATION ON ACCOUNT TO ROLE watcher;
 USE ROLE watcher;
 CREATE NOTIFICATION INTEGRATION mail ENABLED = TRUE; -- fails 2029 TYPE
-CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('Ana <ana@example.com>'); -- fails 1008
+CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('Ana <data@example.com>'); -- fails 1008
 CREATE OR ALTER NOTIFICATION INTEGRATION mail TYPE = EMAIL; -- fails 2
-CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('ana@example.com');
+CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('data@example.com');
 SHOW NOTIFICATION INTEGRATIONS; -- name type enabled => MAIL | EMAIL | true
 ALTER INTEGRATION mail SET ENABLED = FALSE;
 GRANT USAGE ON INTEGRATION mail TO ROLE operator;
@@ -82,14 +82,14 @@ DROP INTEGRATION mail;
 -- An alert runs as its owner, whoever executes it, and stays suspended.
 USE ROLE accountadmin;
 CREATE TABLE gauge (n INT);
-CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('ana@example.com');
+CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('data@example.com');
 CALL SYSTEM$SEND_EMAIL('mail', 'Ana@example.com', 'Subject', 'Text'); -- => true
-CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com, bo@example.com', 'Subject', 'Text'); -- fails 1008 allows
-CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com', 'Subject', ''); -- fails 1008 content
-CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com', 'Subject', REPEAT('x', 128001)); -- fails 1008 content
+CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com, bo@example.com', 'Subject', 'Text'); -- fails 1008 allows
+CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com', 'Subject', ''); -- fails 1008 content
+CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com', 'Subject', REPEAT('x', 128001)); -- fails 1008 content
 USE ROLE watcher;
 CREATE ALERT high SCHEDULE = '1 MINUTE' IF (EXISTS (SELECT n FROM gauge WHERE n > 1))
-  THEN CALL SYSTEM$SEND_EMAIL('mail', 'ana@example.com', 'High', 'Look');
+  THEN CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com', 'High', 'Look');
 USE ROLE accountadmin;
 GRANT OPERATE ON ALERT high TO ROLE operator;
 GRANT ROLE watcher TO ROLE accountadmin;

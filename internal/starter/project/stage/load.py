@@ -165,6 +165,7 @@ class Load:
         for record in records:
             while not self._batch.add(record, parent):
                 self._commit()
+            self._progress.has_rows = True
         self.read += len(records)
 
     def _commit(self, can_resume: bool = True) -> None:

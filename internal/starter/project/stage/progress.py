@@ -33,6 +33,9 @@ class Progress:
             raise LoadError("newer handlers wrote API_CONTROL.STATE; deploy those, or set it to NULL")
         self._scope = digest(scope(endpoint))
         self._earlier = {"scope": state.get("scope", self._scope), "has_undated": state.get("has_undated", False)}
+        self.has_rows = saved.has_rows
+        if state.get("has_rows") and not saved.has_rows:  # emptied, or dropped and created again
+            state, self._earlier["scope"] = {}, None
         self.sweep_reason = self._why_sweep(endpoint.settings, saved)
         settings = digest([self._scope, saved.watermark, without(endpoint.settings, "api", "sweep")])
         self.is_resumed = (state.get("scan") or {}).get("settings") == settings
@@ -44,17 +47,20 @@ class Progress:
         if saved.watermark is None:
             return "it has no watermark yet"
         if self._earlier["scope"] != self._scope:
-            return "its watermark was reached under other settings"
+            return "its settings have changed or its table was emptied"
         if self._earlier["has_undated"]:
             return "some records have no value for the delta key"
         age = saved.seconds_since_sweep
         return "a sweep is due" if settings["sweep"] and (age is None or age >= settings["sweep"]) else None
 
     def unfinished(self, can_resume: bool) -> dict[str, Any]:
-        return {"format": STATE_FORMAT, **self._earlier, "scan": asdict(self.scan) if can_resume else None}
+        return self._state(**self._earlier, scan=asdict(self.scan) if can_resume else None)
 
     def finished(self, has_undated: bool) -> dict[str, Any]:
-        return {"format": STATE_FORMAT, "scope": self._scope, "has_undated": has_undated}
+        return self._state(scope=self._scope, has_undated=has_undated)
+
+    def _state(self, **parts: Any) -> dict[str, Any]:
+        return {"format": STATE_FORMAT, "has_rows": self.has_rows, **parts}
 
 
 def scope(endpoint: Endpoint) -> list[Any]:

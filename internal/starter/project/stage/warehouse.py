@@ -59,6 +59,7 @@ class Saved(NamedTuple):
     watermark: str | None
     seconds_since_sweep: int | None
     state: dict[str, Any]
+    has_rows: bool
 
 
 class Warehouse:
@@ -86,7 +87,9 @@ class Warehouse:
                 self._control_table,
                 *identity(endpoint),
             )[0]
-        return Saved(watermark, age, json.loads(state or "{}"))
+        with step(f"look at {endpoint.table}"):
+            has_rows = bool(self._run("SELECT 1 FROM IDENTIFIER(?) LIMIT 1", endpoint.table))
+        return Saved(watermark, age, json.loads(state or "{}"), has_rows)
 
     def save(self, endpoint: Endpoint, rows: list[str], state: dict[str, Any]) -> int:
         """Stores the rows that are new, and returns their number."""

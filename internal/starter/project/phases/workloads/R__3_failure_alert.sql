@@ -4,7 +4,7 @@
 {% if alert_emails -%}
 
 {% if alert_emails is string or alert_emails is not sequence or alert_emails is mapping -%}
-  {{ fail('alert_emails must be a list, such as [ana@example.com]') }}
+  {{ fail('alert_emails must be a list, such as [data@example.com]') }}
 {% endif -%}
 {% for address in alert_emails if address is not string or address.count('@') != 1 or ',' in address or address.split() != [address] -%}
   {{ fail('alert_emails has "' ~ address ~ '", which is not one e-mail address') }}
