@@ -26,7 +26,7 @@ func TestCredentialsReachTheirHostAndNothingElse(t *testing.T) {
 	w := newWorld(t)
 	var elsewhere, forms []string
 	other := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, request *http.Request) {
-		elsewhere = append(elsewhere, credentials(request))
+		elsewhere = append(elsewhere, credentials(request)+request.Header.Get("Cookie"))
 		fmt.Fprint(reply, `{"items": []}`)
 	}))
 	t.Cleanup(other.Close)
@@ -39,6 +39,7 @@ func TestCredentialsReachTheirHostAndNothingElse(t *testing.T) {
 	seen := map[string][]string{}
 	w.HandleFunc("/{source}/{how}", func(reply http.ResponseWriter, request *http.Request) {
 		given := credentials(request)
+		reply.Header().Set("Set-Cookie", "session=1; Path=/")
 		seen[request.PathValue("source")] = append(seen[request.PathValue("source")], given)
 		switch onward := other.URL + "/?" + request.URL.RawQuery; request.PathValue("how") {
 		case "linked":
@@ -60,6 +61,7 @@ func TestCredentialsReachTheirHostAndNothingElse(t *testing.T) {
 		{"bearer", "type: bearer, token: api_user", "Bearer " + user},
 		{"header", "type: api_key, key: api_user, header: X-Key, prefix: 'Token '", "Token " + user},
 		{"param", "type: api_key, key: api_pwd, param: key", password},
+		{"second", "type: none, secret_headers: {X-Key: api_user}, secret_params: {key: api_pwd}", user + " " + password},
 		{"client", "type: oauth_client_credentials, " + oauth + "client_secret: api_pwd, client_auth: basic, scope: read", "Bearer issued-token-1"},
 		{"refresh", "type: oauth_refresh_token, " + oauth + "refresh_token: api_pwd, params: {audience: x}", "Bearer issued-token-3"},
 	}
@@ -116,6 +118,12 @@ func TestFailedRequestsAreTriedAgain(t *testing.T) {
 		"date":    {1, refuse(403, "Fri, 01 Mar 2024 10:05:00 GMT"), `HTTP 403 .* again in 3[0-3]\d\.\d s\nread 1 `},
 		"backoff": {2, refuse(503, "soon"), `again in (0\.[5-9]|1\.0) s\n.* again in (1\.\d|2\.0) s\nread 1 `},
 		"down":    {3, refuse(500, ""), `HTTP 500 Internal Server Error \(tried 3 times\)`},
+		"minute":  {1, refuse(429, ""), `again in [234]\.\d s\nread 1 `},
+		"quota": {1, func(reply http.ResponseWriter, request *http.Request) {
+			reply.Header().Set("X-RateLimit-Remaining", "0")
+			reply.Header().Set("X-RateLimit-Reset", "1709287300")
+			refuse(403, "")(reply, request)
+		}, `again in 1[01]\d\.\d s\nread 1 `},
 		"long":    {1, refuse(429, "86400"), `asks for a wait of 86400 s`},
 		"denied":  {1, refuse(403, ""), `/denied > HTTP 403 Forbidden\n`},
 		"dropped": {1, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, `ConnectionError.* again in .*\nread 1 `},

@@ -5,7 +5,6 @@ package ingestion
 import (
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 
@@ -30,13 +29,29 @@ func TestRequestsHaveTheFormThatTheSettingsAskFor(t *testing.T) {
 			`params: {tags: [a, b], all: true}, delta: {format: '%d/%m/%Y', template: 'at >= "{value}"', ` + since + "}", stamped(`"02/03/2024"`),
 			[]string{"GET /pattern?all=true&tags=a&tags=b", `GET /pattern?all=true&tags=a&tags=b&since=at >= "01/03/2024"`},
 		},
+		"west": {
+			"delta: {format: '%Y-%m-%d %H:%M', " + since + "}", stamped(`"2024-03-01T10:00:30.000-0800"`), []string{"GET /west", "GET /west?since=2024-03-01 09:00"},
+		},
+		"zoneless": {
+			"records: r, delta: {" + since + "}, paging: {type: cursor, next: n, param: c}",
+			[]string{`{"r": [{"id": 1, "at": "2024-03-01T10:00"}], "n": "x"}`, `{"r": [{"id": 2, "at": "2024-03-01T15:00"}]}`},
+			[]string{"GET /zoneless", "GET /zoneless?c=x", "GET /zoneless?since=2024-03-01T08:59:59", "GET /zoneless?since=2024-03-01T13:59:59"},
+		},
+		"filters": {
+			"body: {and: [{value: 0}]}, delta: {key: at, type: integer, param: and.0.value}", stamped("5"),
+			[]string{`POST /filters {"and": [{"value": 0}]}`, `POST /filters {"and": [{"value": 4}]}`},
+		},
+		"export": {
+			"records: r, paging: {type: cursor, next: n, param: c, last: end}",
+			[]string{`{"r": [], "n": 1, "end": false}`, `{"r": [{"id": 1}], "n": 1, "end": true}`}, []string{"GET /export", "GET /export?c=1", "GET /export"},
+		},
 		"graph": {
 			"body: {query: q}, records: data.nodes, paging: {type: cursor, next: data.end, more: data.more, param: variables.after}",
 			[]string{`{"data": {"nodes": [], "end": "c1", "more": true}}`, `{"data": {"nodes": [{"id": 1}], "end": "c2", "more": false}}`},
 			[]string{`POST /graph {"query": "q"}`, `POST /graph {"query": "q", "variables": {"after": "c1"}}`, `POST /graph {"query": "q"}`},
 		},
 		"search": {
-			"body: {q: 1}, send_in: query, paging: {type: page, param: p, start: 0}", []string{`[{"id": 1}]`, "[]"},
+			"body: {q: 1}, send_in: query, paging: {type: page, param: p, start: 0, recheck: false}", []string{`[{"id": 1}]`, "[]"},
 			[]string{`POST /search?p=0 {"q": 1}`, `POST /search?p=1 {"q": 1}`, `POST /search?p=0 {"q": 1}`},
 		},
 		"guids": {
@@ -62,7 +77,7 @@ func TestRequestsHaveTheFormThatTheSettingsAskFor(t *testing.T) {
 		requests[name], endpoints = w.answer("/"+name, each.replies...), append(endpoints, plain(name, each.settings))
 	}
 	w.deploy(w.source("s", "", endpoints...))
-	assert.Contains(t, w.run("s"), "Loaded 11 rows")
+	assert.Contains(t, w.run("s"), "Loaded 16 rows")
 	assert.Contains(t, w.run("s"), "Loaded 0 rows")
 	for name, each := range cases {
 		assert.Equal(t, each.want, *requests[name])
@@ -86,6 +101,10 @@ func TestAnAPIThatDoesNotFitItsSettingsIsNamed(t *testing.T) {
 		"not_a_key": {"FAILED .*`primary_key` in sources.yml must", "", `[{"id": 1, "a": 1}, {"id": 1, "a": 2}]`},
 		"no_key":    {"FAILED .*no value for id; it holds value", "", `{"value": [{"id": 1}]}`},
 		"no_list":   {"FAILED .*no list at data.items; it holds data, errors", "records: data.items", `{"data": {"items": null}, "errors": []}`},
+		"soft":      {"FAILED .*reports an error: .slow down", "empty_on: [no_list], " + cursor + "}", `{"items": [], "next": "a"}`, `{"error": "slow down"}`},
+		"partial":   {"FAILED .*reports an error: .*timeout", "body: {query: q}, records: data", `{"data": [{"id": 1, "total": null}], "errors": ["timeout"]}`},
+		"gap":       {"FAILED .*there is more, but its page is empty", "records: value, " + odata, `{"value": [], "@odata.nextLink": "x"}`},
+		"has_more":  {"SUCCEEDED read one page only, but the response has has_more", cursor + "}", `{"items": [], "has_more": true}`},
 		"html":      {"FAILED .*text/html.* is not JSON", "", "<html>Sign in</html>"},
 		"cut_off":   {"FAILED .*is not JSON", "", `[{"id": 1}, {"id`},
 		"huge":      {"FAILED .*larger than 64 MB", "", "[" + strings.Repeat(" ", 64<<20) + "]"},
@@ -97,53 +116,18 @@ func TestAnAPIThatDoesNotFitItsSettingsIsNamed(t *testing.T) {
 		w.answer("/"+name, each[2:]...)
 		endpoints = append(endpoints, plain(name, each[1]))
 	}
-	w.deploy(w.source("s", "", endpoints...))
+	w.HandleFunc("/gone", func(reply http.ResponseWriter, request *http.Request) {
+		reply.Header().Set("Link", `<?a>; rel="prev", <?b;c>; cursor="YQ==, <"; rel="last next"`)
+		if request.URL.RawQuery == "b;c" {
+			reply.WriteHeader(http.StatusGone)
+		}
+		fmt.Fprint(reply, "[]")
+	})
+	w.deploy(w.source("s", "", append(endpoints, plain("gone", "empty_on: [410], paging: {type: link_header}"))...))
 	w.fail("s")
+	assert.Contains(t, w.state("s.gone", "LAST_RUN_MESSAGE"), "HTTP 410 for a page that the one before it named")
 	for name, each := range cases {
 		assert.Regexp(t, "^"+each[0], w.state("s."+name, "LAST_RUN_STATUS, LAST_RUN_MESSAGE"))
 	}
 	assert.Contains(t, w.state("s.by_text", "STATE"), `"scan": null`, "a position that a wrong order led to is dropped")
-}
-
-// One request a minute, and a budget of three and a half, make four requests a run.
-func TestALoadGoesOnAcrossRunsThatRunOutOfTime(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	lists := map[string]*list{"page": newList(30, true, byID), "offset": newList(30, true, byID), "cursor": newList(10, true, byID)}
-	w.HandleFunc("/cursor", func(reply http.ResponseWriter, request *http.Request) {
-		if lists["cursor"].requests == 4 && request.URL.Query().Has("cursor") {
-			http.Error(reply, "expired", http.StatusGone)
-			return
-		}
-		lists["cursor"].serve("cursor", reply, request)
-	})
-	const slow = "rate_limit: 60 per hour, time_budget: 210 seconds"
-	w.answer("/waiting", "[]")
-	w.instrument("clock.py")
-	w.deploy(
-		w.source("p", slow, w.endpoint("page", lists["page"], "page", 5, ""), plain("waiting", "")),
-		w.source("o", slow, w.endpoint("offset", lists["offset"], "offset", 5, "")),
-		w.source("c", slow, w.endpoint("cursor", lists["cursor"], "cursor", 2, "")),
-	)
-	assert.Contains(t, w.run("p"), "Loaded 15 rows, out of time with 2 endpoints to go")
-	assert.Equal(t, 4, lists["page"].requests)
-	assert.Equal(t, "PARTIAL NULL NULL", w.state("p.page", "LAST_RUN_STATUS, DELTA_VALUE, LAST_SUCCESS_TIME_UTC"))
-	assert.Equal(t, "NULL", w.state("p.waiting", "LAST_RUN_STATUS"))
-	w.run("o")
-	w.run("c")
-
-	// Meanwhile, rows that were read leave the lists, and the cursor expires.
-	for _, paging := range []string{"page", "offset"} {
-		lists[paging].rows = slices.Delete(lists[paging].rows, 0, 6)
-	}
-	lists["cursor"].rows = lists["cursor"].rows[4:]
-	w.run("p")
-	assert.Equal(t, "SUCCEEDED", w.state("p.waiting", "LAST_RUN_STATUS"), "the one that waited goes first")
-	for paging, l := range lists {
-		table := fmt.Sprintf("%c.%s", paging[0], paging)
-		for runs := 0; w.state(table, "LAST_RUN_STATUS") == "PARTIAL" && runs < 4; runs++ {
-			w.run(paging[:1])
-		}
-		assert.Equal(t, "SUCCEEDED "+exact, w.state(table, "LAST_RUN_STATUS")+" "+w.errorsIn(table, l), paging)
-	}
 }

@@ -25,6 +25,7 @@ func TestRecordsArriveUnaltered(t *testing.T) {
 		{`1e999`, "VARCHAR 1e999"},
 		{`"O'Brien \"q\" \\n $$ ? :1 %s -- /*"`, `VARCHAR O'Brien "q" \n $$ ? :1 %s -- /*`},
 		{`"Zoë 東京 😀 \ud83d\ude00\n\t\u2028"`, "VARCHAR Zoë 東京 😀 😀\n\t\u2028"},
+		{`"cut \ud83d, not \\ud83d"`, `VARCHAR cut \ud83d, not \ud83d`},
 		{`"007"`, "VARCHAR 007"},
 		{`true`, "BOOLEAN true"},
 		{`null`, "NULL_VALUE NULL"},
@@ -39,7 +40,7 @@ func TestRecordsArriveUnaltered(t *testing.T) {
 	w.answer("/doubles", `[{"id": "a'b", "v": 6.62607015e-340}, {"id": 2.50, "v": 1.5e300}]`)
 	w.deploy(w.source("s", "", plain("values", ""), plain("doubles", "")))
 
-	assert.Contains(t, w.run("s"), "Loaded 17 rows")
+	assert.Contains(t, w.run("s"), "Loaded 18 rows")
 	assert.Equal(t, want, w.column(`SELECT TYPEOF(RECORD:v), RECORD:v::VARCHAR FROM DEV_T1_BRONZE.S."VALUES" ORDER BY RECORD:id::NUMBER`))
 	assert.Equal(t, []string{"2.50 DOUBLE", "a'b VARCHAR"}, w.column("SELECT RECORD_KEY, TYPEOF(RECORD:v) FROM DEV_T1_BRONZE.S.DOUBLES ORDER BY 1"))
 	assert.Contains(t, w.run("s"), "Loaded 0 rows")
@@ -56,6 +57,10 @@ func TestAFullLoadKeepsEachChange(t *testing.T) {
 	}
 	assert.Equal(t, []string{"true", "false", "true"}, w.column(`SELECT RECORD:"on"::VARCHAR FROM DEV_T1_BRONZE.S.PLANS WHERE RECORD_KEY = '1' ORDER BY LOADED_AT_UTC`))
 	assert.Equal(t, []string{`["1","2"]`, `["1","3"]`}, w.column("SELECT RECORD_KEY FROM DEV_T1_BRONZE.S.PAIRS ORDER BY 1"))
+}
+
+func child(path, table, paging string) string {
+	return fmt.Sprintf("path: '%s', table: %s, primary_key: id, empty_on: [404], paging: {type: %s}", path, table, paging)
 }
 
 func TestChildrenFollowTheirParents(t *testing.T) {
@@ -75,15 +80,23 @@ func TestChildrenFollowTheirParents(t *testing.T) {
 			fmt.Fprintf(reply, `[{"id": 1, "edition": %q}]`, edition)
 		}
 	})
-	w.deploy(w.source("s", "", w.endpoint("people", parents, "odata", 3, "")+
-		", children: [{path: '/people/{id}/notes', table: notes, primary_key: id, empty_on: [404], paging: {type: link_header}}]"))
+	w.answer("/teams", `[{"id": 1, "lead": {"code": "a/b"}}, {"id": 2, "lead": {"code": null}}]`)
+	leads := w.answer("/leads/", `{"id": 1}`)
+	w.deploy(w.source("s", "",
+		w.endpoint("people", parents, "odata", 3, "")+", children: [{"+child("/people/{id}/notes", "notes", "link_header")+"}]",
+		plain("teams", "paging: {type: single}, children: [{"+child("/misspelt/{id}", "none", "single")+"}, {"+
+			child("/leads/{lead.code}", "leads", "single")+", params: {team: 't{id}'}, body: {ids: ['{id}'], query: '{ id }'}}]"),
+	))
 	const outcome = "SECONDARY_ENDPOINT, LAST_RUN_STATUS, LAST_RUN_ROWS, DELTA_VALUE"
 
 	w.fail("s")
 	assert.Equal(t, "NULL SUCCEEDED 7 7", w.state("s.people", outcome))
 	assert.Equal(t, "/people/{id}/notes FAILED 6 NULL", w.state("s.notes", outcome))
-	assert.Equal(t, "load /people/{id}/notes > read all > page 2 > children of 5 > GET "+w.url+"/people/5/notes > HTTP 500 broken",
+	assert.Equal(t, "load /people/{id}/notes > read all > children of 5 > page 1 > GET "+w.url+"/people/5/notes > HTTP 500 broken",
 		w.state("s.notes", "LAST_RUN_MESSAGE"))
+	assert.Equal(t, "SUCCEEDED every request was answered with 404; check the path", w.state("s.none", "LAST_RUN_STATUS, LAST_RUN_MESSAGE"))
+	assert.Equal(t, "1 some parents have no value for lead.code, and so no children", w.state("s.leads", "LAST_RUN_ROWS, LAST_RUN_MESSAGE"))
+	assert.Equal(t, []string{`POST /leads/a/b?team=t1 {"ids": [1], "query": "{ id }"}`}, *leads)
 
 	broken, asked = "", 0
 	w.run("s")
@@ -128,7 +141,11 @@ func TestEditsKeepTheWatermarkAndLoseNothing(t *testing.T) {
 	w.run("s")
 	assert.Equal(t, exact, w.errorsIn("s.b", l), "so is one that was emptied")
 
-	w.column("UPDATE " + control + " SET DELTA_VALUE = 'yesterday'")
+	w.deploy(w.source("s", "", strings.NewReplacer("table: a", "table: b", "primary_key: id", "primary_key: [id, rev]").Replace(edited)))
+	w.fail("s")
+	assert.Contains(t, w.state("s.b", "LAST_RUN_MESSAGE"), "primary_key has changed")
+
+	w.column("UPDATE " + control + " SET DELTA_VALUE = 'yesterday', STATE = NULL")
 	w.fail("s")
 	assert.Contains(t, w.state("s.b", "LAST_RUN_MESSAGE"), "read the watermark > the rev 'yesterday' is not an integer")
 	w.fail("s misspelt")

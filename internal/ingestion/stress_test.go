@@ -114,15 +114,19 @@ func TestRandomHistoriesEndExact(t *testing.T) {
 				l.pageCap = 4 + random.IntN(4)
 			}
 			l.before = func(l *list) bool {
+				if l.requests > 100 { // or a run might chase the end of the list for ever
+					return true
+				}
 				switch index := random.IntN(len(l.rows)); random.IntN(8) {
 				case 0, 1:
 					l.update(index)
+					if isNumbered := paging == "page" || paging == "offset"; isNumbered && seed > 1 { // listed by time of change
+						slices.SortStableFunc(l.rows, func(a, b row) int { return a.rev - b.rev })
+					}
 				case 2:
 					l.add(2, l.tick)
 				case 3:
-					if paging != "page" { // which only a sweep makes up for
-						l.rows = slices.Delete(l.rows, index, index+1)
-					}
+					l.rows = slices.Delete(l.rows, index, index+1)
 				case 4:
 					return random.IntN(3) > 0
 				}
@@ -134,8 +138,9 @@ func TestRandomHistoriesEndExact(t *testing.T) {
 		}
 	}
 	w.deploy(w.source("s", "", endpoints...))
-	for range 3 {
-		w.fail("s")
+	w.fail("s")
+	for range 2 {
+		_, _ = w.call("s") // whether these fail too is up to chance
 	}
 	for _, l := range lists {
 		l.before = nil

@@ -231,6 +231,6 @@ func (in *inspection) noteMissing() {
 	}
 	in.note("A table that is created again starts empty. While Time Travel has the old one, this brings it back, so try it first: %s", strings.Join(undrops, " "))
 	if slices.ContainsFunc(in.Objects, func(object *lint.Declared) bool { return object.Key() == controlBeside(object.Object) }) {
-		in.note("An endpoint loads only what is past its watermark. To fill an empty table again, set its DELTA_VALUE in API_CONTROL to NULL.")
+		in.note("If the next run does not fill an empty table again, set its endpoint's DELTA_VALUE in API_CONTROL to NULL.")
 	}
 }

@@ -66,7 +66,7 @@ USE ROLE accountadmin;
 GRANT CREATE NOTIFICATION INTEGRATION ON ACCOUNT TO ROLE watcher;
 USE ROLE watcher;
 CREATE NOTIFICATION INTEGRATION mail ENABLED = TRUE; -- fails 2029 TYPE
-CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('Ana <data@example.com>'); -- fails 1008
+CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('Data <data@example.com>'); -- fails 1008
 CREATE OR ALTER NOTIFICATION INTEGRATION mail TYPE = EMAIL; -- fails 2
 CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('data@example.com');
 SHOW NOTIFICATION INTEGRATIONS; -- name type enabled => MAIL | EMAIL | true
@@ -83,8 +83,8 @@ DROP INTEGRATION mail;
 USE ROLE accountadmin;
 CREATE TABLE gauge (n INT);
 CREATE NOTIFICATION INTEGRATION mail TYPE = EMAIL ALLOWED_RECIPIENTS = ('data@example.com');
-CALL SYSTEM$SEND_EMAIL('mail', 'Ana@example.com', 'Subject', 'Text'); -- => true
-CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com, bo@example.com', 'Subject', 'Text'); -- fails 1008 allows
+CALL SYSTEM$SEND_EMAIL('mail', 'Data@example.com', 'Subject', 'Text'); -- => true
+CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com, support@example.com', 'Subject', 'Text'); -- fails 1008 allows
 CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com', 'Subject', ''); -- fails 1008 content
 CALL SYSTEM$SEND_EMAIL('mail', 'data@example.com', 'Subject', REPEAT('x', 128001)); -- fails 1008 content
 USE ROLE watcher;

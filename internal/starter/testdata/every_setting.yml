@@ -30,9 +30,9 @@ sources:
       - {path: /e, table: E, primary_key: id, paging: {type: next_url, next: next}}
       - {path: /f, table: F, primary_key: id, paging: {type: link_header}}
       - {path: /g, table: G, primary_key: id, paging: {type: offset, param: skip, start: 1}}
-      - {path: /h, table: H, primary_key: id, paging: {type: page, param: page}}
+      - {path: /h, table: H, primary_key: id, paging: {type: page, param: page, recheck: false, last: done}}
   crm_none: {base_url: "https://a.example.com", schedule: 1 HOUR, endpoints: [], auth: {type: none}}
-  crm_bearer: {base_url: "https://a.example.com", schedule: 1 HOUR, endpoints: [], auth: {type: bearer, token: api_pwd}}
+  crm_bearer: {base_url: "https://a.example.com", schedule: 1 HOUR, endpoints: [], auth: {type: bearer, token: api_pwd, secret_headers: {A: api_user}, secret_params: {b: api_user}}}
   crm_key: {base_url: "https://a.example.com", schedule: 1 HOUR, endpoints: [], auth: {type: api_key, key: api_pwd, header: K, prefix: "T "}}
   crm_client:
     base_url: https://a.example.com

@@ -3,6 +3,7 @@
 import json
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -20,6 +21,8 @@ MAX_RESPONSE_BYTES = 64 << 20
 MAX_REDIRECTS = 10
 MAX_BACKOFF_SECONDS = 60
 MAX_RETRY_AFTER_SECONDS = 15 * 60
+
+Origin = tuple[str, str | None, int]
 
 
 class OutOfTime(Exception):
@@ -45,13 +48,13 @@ class Api:
     def __init__(self, settings: dict[str, Any], secret: Callable[[str], str], deadline: float, log: RunLog) -> None:
         self._settings, self._deadline, self._log = settings, deadline, log
         self._auth = Auth(settings["auth"], secret, self._post_form, log)
-        self._http = requests.Session()
-        self._http.auth = lambda request: request  # or requests would look for credentials in ~/.netrc
-        self._http.headers["Accept"] = "application/json"
+        self._origin = origin(settings["base_url"])
+        self._sessions: dict[Origin, requests.Session] = defaultdict(new_session)  # so that no cookie strays
         self._next_request = 0.0
 
     def close(self) -> None:
-        self._http.close()
+        for session in self._sessions.values():
+            session.close()
 
     def url(self, path: str, params: dict[str, Any]) -> str:
         url = f"{self._settings['base_url'].rstrip('/')}/{path.partition('#')[0].lstrip('/')}"
@@ -73,12 +76,17 @@ class Api:
     def resolve(self, reply: Reply, link: str) -> str:
         """Makes a link absolute, and takes out the API key if the API echoed it."""
         url = urlsplit(urljoin(reply.response.url, link))
+        if url.scheme == "http" and self._is_ours(url._replace(scheme="https").geturl()):
+            url = url._replace(scheme="https")  # from an API that does not know of the proxy before it
         pairs = url.query.split("&")
         if self._is_ours(url.geturl()):
-            pairs = [pair for pair in pairs if unquote(pair.partition("=")[0]) != self._auth.param]
+            pairs = [pair for pair in pairs if unquote(pair.partition("=")[0]) not in self._auth.params()]
         else:  # where a parameter of that name may be the other host's own
             pairs = [pair for pair in pairs if not self._log.holds_secret(pair)]
         return url._replace(query="&".join(pairs)).geturl()
+
+    def excerpt(self, text: str) -> str:
+        return " ".join(self._log.redact(text[:20_000])[:300].split())  # cut last, or half a secret could remain
 
     def parse(self, reply: Reply) -> Any:
         try:
@@ -88,7 +96,7 @@ class Api:
             raise LoadError(f"the response ({kind}) is not JSON in UTF-8: {error}") from None
 
     def _is_ours(self, url: str) -> bool:
-        return origin(url) == origin(self._settings["base_url"])
+        return origin(url) == self._origin
 
     def _authorized(self, method: str, url: str, body: Any) -> Reply:
         if not self._is_ours(url):
@@ -111,13 +119,12 @@ class Api:
         return reply
 
     def _describe(self, reply: Reply) -> str:
-        # Redacted before it is cut, or half a secret could remain.
-        excerpt = " ".join(self._log.redact(reply.content[:20_000].decode(errors="replace"))[:300].split())
+        excerpt = self.excerpt(reply.content.decode(errors="replace"))
         return f"HTTP {reply.response.status_code} {excerpt or reply.response.reason}"
 
     def _retried(self, send: Callable[[], Reply]) -> Reply:
         for attempt in count(1):
-            wait = min(2 ** (attempt - 1), MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
+            wait = backoff(attempt)
             try:
                 reply = send()
             except (requests.ConnectionError, requests.Timeout, requests.exceptions.ChunkedEncodingError) as error:
@@ -128,6 +135,8 @@ class Api:
                 if not (status in (408, 429) or status >= 500 or status == 403 and asked is not None):
                     break
                 problem = self._describe(reply)
+                if status == 429:  # the default retries then outlast a limit per minute
+                    wait = backoff(attempt + 2)
                 if asked is not None:
                     wait = asked * random.uniform(1, 1.1)
                     if asked > MAX_RETRY_AFTER_SECONDS:
@@ -145,7 +154,7 @@ class Api:
         sent = time.monotonic()
         self._next_request = sent + self._settings["request_interval"]
         # requests would follow a redirect to another host with every header but Authorization.
-        with self._http.request(
+        with self._sessions[origin(url)].request(
             method, url, headers=headers, timeout=self._settings["timeout"], allow_redirects=False, stream=True, **body
         ) as response:
             began = server_time(response) - timedelta(seconds=time.monotonic() - sent)
@@ -170,7 +179,14 @@ def add_params(url: str, params: dict[str, Any]) -> str:
     return parts._replace(query="&".join(filter(None, [parts.query, query]))).geturl()
 
 
-def origin(url: str) -> tuple[str, str | None, int]:
+def new_session() -> requests.Session:
+    session = requests.Session()
+    session.auth = lambda request: request  # or requests would look for credentials in ~/.netrc
+    session.headers["Accept"] = "application/json"
+    return session
+
+
+def origin(url: str) -> Origin:
     parts = urlsplit(requests.Request("GET", url).prepare().url or "")  # as it will be sent, whatever it looks like
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
@@ -193,9 +209,17 @@ def server_time(response: requests.Response) -> datetime:
     return http_date(response.headers.get("Date", "")) or datetime.now(timezone.utc)
 
 
+def backoff(attempt: int) -> float:
+    return min(2.0 ** min(attempt - 1, 10), MAX_BACKOFF_SECONDS) * random.uniform(0.5, 1)
+
+
 def retry_after(response: requests.Response) -> float | None:
     text = response.headers.get("Retry-After", "").strip()
     if text.replace(".", "", 1).isdecimal():
         return float(text)
-    moment = http_date(text)
-    return max((moment - server_time(response)).total_seconds(), 0) if moment else None
+    if moment := http_date(text):
+        return max((moment - server_time(response)).total_seconds(), 0)
+    reset = response.headers.get("X-RateLimit-Reset", "")
+    if response.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():  # seconds from now, or from 1970
+        return max(int(reset) - server_time(response).timestamp(), 1) if int(reset) > 10**9 else float(reset)
+    return None

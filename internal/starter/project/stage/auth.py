@@ -21,17 +21,25 @@ class Auth:
         self._type: str = settings.get("type", "none")
         self._secrets: dict[str, str] = {}
         self._access_token, self._expiry = "", -math.inf
-        self.param: str | None = settings.get("param")
 
     def params(self) -> dict[str, str]:
-        return {self.param: self._secret("key").strip()} if self.param else {}
+        own = {self._settings["param"]: self._secret("key").strip()} if "param" in self._settings else {}
+        return own | self._more("secret_params")
 
     def headers(self) -> dict[str, str]:
+        return self._own_headers() | self._more("secret_headers")
+
+    def renew(self) -> bool:
+        """Forgets a token that the API refused. Returns whether there is another to try."""
+        self._expiry = -math.inf
+        return self._type.startswith("oauth")
+
+    def _own_headers(self) -> dict[str, str]:
         if self._type == "basic":
             return self._basic("user", "password")
         if self._type == "bearer":
             return {"Authorization": "Bearer " + self._secret("token").strip()}
-        if self._type == "api_key" and not self.param:
+        if "header" in self._settings:
             return {self._settings["header"]: self._settings.get("prefix", "") + self._secret("key").strip()}
         if self._type.startswith("oauth"):
             if time.monotonic() >= self._expiry:
@@ -40,17 +48,18 @@ class Auth:
             return {"Authorization": "Bearer " + self._access_token}
         return {}
 
-    def renew(self) -> bool:
-        """Forgets a token that the API refused. Returns whether there is another to try."""
-        self._expiry = -math.inf
-        return self._type.startswith("oauth")
+    def _more(self, key: str) -> dict[str, str]:
+        return {name: self._named(secret).strip() for name, secret in self._settings.get(key, {}).items()}
 
     def _secret(self, purpose: str) -> str:
-        if purpose in self._settings and purpose not in self._secrets:
-            with step(f"read the secret {self._settings[purpose]}"):
-                self._secrets[purpose] = self._read_secret(self._settings[purpose]).strip("\r\n")
-            self._log.hide(self._secrets[purpose].strip())
-        return self._secrets.get(purpose, "")
+        return self._named(self._settings[purpose]) if purpose in self._settings else ""
+
+    def _named(self, name: str) -> str:
+        if name not in self._secrets:
+            with step(f"read the secret {name}"):
+                self._secrets[name] = self._read_secret(name).strip("\r\n")
+            self._log.hide(self._secrets[name].strip())
+        return self._secrets[name]
 
     def _basic(self, user: str, password: str) -> dict[str, str]:
         pair = base64.b64encode(f"{self._secret(user)}:{self._secret(password)}".encode()).decode()
@@ -72,5 +81,5 @@ class Auth:
         lifetime = float(find(reply, "expires_in")) if reply.get("expires_in") else math.inf
         self._expiry = asked + max(lifetime - RENEW_EARLY_SECONDS, lifetime / 2)
         if "refresh_token" in form and (rotated := reply.get("refresh_token")) and rotated != form["refresh_token"]:
-            self._secrets["refresh_token"] = self._log.hide(rotated)
+            self._secrets[self._settings["refresh_token"]] = self._log.hide(rotated)
             self._log.warn("the API issued a new refresh token, which only this run has; the stored one may expire")

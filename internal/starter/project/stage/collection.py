@@ -32,6 +32,10 @@ class Page:
     body: Any
     reply: Reply
 
+    @property
+    def status(self) -> int:
+        return self.reply.response.status_code
+
 
 class Collection:
     def __init__(self, api: Api, settings: dict[str, Any], path: str) -> None:
@@ -61,6 +65,10 @@ class Collection:
     def _items(self, answer: Any) -> list[Any]:
         path = self.settings.get("records")
         items = find(answer, path) if path else answer
+        # Some APIs send errors with a 200. GraphQL adds them to data in which what failed is null.
+        errors = isinstance(answer, dict) and path and (answer.get("errors") or answer.get("error"))
+        if errors and (not isinstance(items, list) or "query" in (self.settings.get("body") or {})):
+            raise LoadError(f"the response reports an error: {self.api.excerpt(exact_json.write_each([errors])[0])}")
         if isinstance(items, list):
             return items
         if (items is ABSENT or items is None) and "no_list" in self.settings.get("empty_on", []):
@@ -92,11 +100,19 @@ class Collection:
             )
 
 
-def put(body: dict[str, Any], path: str, value: Any) -> None:
-    *parents, name = path.split(".")
-    for parent in parents:
-        body = body.setdefault(parent, {})
-    body[name] = value
+def put(body: Any, path: str, value: Any) -> None:
+    name, dot, rest = path.partition(".")
+    if isinstance(body, list) and name.isdecimal() and int(name) < len(body):
+        if dot:
+            put(body[int(name)], rest, value)
+        else:
+            body[int(name)] = value
+    elif not isinstance(body, dict):
+        raise LoadError(f"the body in sources.yml has no place for the parameter {path}")
+    elif dot:
+        put(body.setdefault(name, {}), rest, value)
+    else:
+        body[name] = value
 
 
 def outline(value: Any) -> str:

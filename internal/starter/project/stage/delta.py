@@ -20,7 +20,7 @@ ISO_8601 = re.compile(
 class Mark(NamedTuple):
     order: int  # the counter, or nanoseconds since 1970
     text: str  # as the API wrote it
-    is_local: bool = False  # a time without a zone, which goes back to the API without one
+    offset: timedelta | None = timedelta()  # None for a time without a zone, which goes back to the API without one
 
 
 class Delta:
@@ -44,10 +44,13 @@ class Delta:
             zone = f"{iso['hours'] or '+00'}:{iso['minutes'] or '00'}"
             moment = datetime.fromisoformat(f"{iso['day']}T{iso['time'] or '00:00'}{zone}")
             fraction = int((iso["fraction"] or "").ljust(9, "0")[:9])
-            return Mark(nanoseconds(moment) + fraction, text, bool(iso["time"]) and not iso["zone"])
+            return Mark(
+                nanoseconds(moment) + fraction, text, None if iso["time"] and not iso["zone"] else moment.utcoffset()
+            )
         if self._format in EPOCH_UNITS:
             return Mark(int(Decimal(text) * EPOCH_UNITS[self._format]), text)
-        return Mark(nanoseconds(datetime.strptime(text, self._format or "")), text)
+        moment = datetime.strptime(text, self._format or "")
+        return Mark(nanoseconds(moment), text, moment.utcoffset())
 
     def bound(self, watermark: str | None, is_inclusive: bool) -> int | str | None:
         """Returns what to ask the API for, to get all from the watermark less the lookback, or from the start."""
@@ -57,7 +60,7 @@ class Delta:
             floors.append(mark._replace(order=mark.order - self.settings["lookback"] * self._unit))
         if not floors:
             return None
-        floor = max(floors)
+        floor = max(floors, key=lambda mark: mark.order)
         # An API may take its parameter as "after", and more records may have come that tie with the watermark.
         order = floor.order if is_inclusive else floor.order - self._unit
         if not self.is_time:
@@ -65,11 +68,15 @@ class Delta:
         if self._format in EPOCH_UNITS:
             return order // EPOCH_UNITS[self._format]
         moment = EPOCH + timedelta(seconds=order // SECOND)
-        return (
-            moment.strftime(self._format)
-            if self._format
-            else f"{moment.isoformat()[:19]}{'' if floor.is_local else 'Z'}"
-        )
+        if not self._format:
+            return moment.isoformat()[:19] + ("" if floor.offset is None else "Z")
+        if "%z" not in self._format:  # the API may read it as UTC or in the record's zone, so send the earlier
+            moment += min(floor.offset or timedelta(), timedelta())
+        return moment.strftime(self._format)
+
+    def is_bounded_by_clock(self, value: str | None) -> bool:
+        """A counter is not, nor is a time whose zone is unknown."""
+        return self.is_time and (value is None or self.parse(value).offset is not None)
 
 
 def nanoseconds(moment: datetime) -> int:

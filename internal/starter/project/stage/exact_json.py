@@ -1,6 +1,7 @@
 """JSON whose numbers keep every digit, from the response to the VARIANT."""
 
 import json
+import re
 import uuid
 from decimal import Decimal
 from typing import Any
@@ -14,6 +15,9 @@ MAX_DIGITS, MAX_SCALE = 38, 37
 # which come off with its quotes.
 UNQUOTE = uuid.uuid4().hex[:16]
 SEPARATOR = uuid.uuid4().hex
+
+# The group is half a character, as an API leaves when it cuts text short. The rest is what to step over.
+LONE_SURROGATE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
 def parse(content: bytes) -> Any:
@@ -42,10 +46,15 @@ def write_each(values: list[Any]) -> list[str]:
     return f"{text[1:-1]},".replace('"' + UNQUOTE, "").replace(UNQUOTE + '"', "").split(f',"{SEPARATOR}",')[:-1]
 
 
+def escape_surrogates(text: str) -> str:
+    """Turns half a character in JSON, which no UTF-8 can hold, into the text of its escape."""
+    return LONE_SURROGATE.sub(lambda found: "\\" + found[0] if found[1] else found[0], text) if "\\ud" in text else text
+
+
 def find(value: Any, path: str) -> Any:
     """Returns what a path such as meta.next leads to, or ABSENT. A name may hold dots, as @odata.nextLink does."""
     if not isinstance(value, dict):
-        return ABSENT
+        return find({str(index): item for index, item in enumerate(value)}, path) if isinstance(value, list) else ABSENT
     if path in value:
         found = value[path]
         return found.replace(UNQUOTE, "") if isinstance(found, str) else found

@@ -19,7 +19,6 @@ class Ordered(Pager):
         self.fields, self.delta = fields, collection.delta
         self._direction = -1 if self.settings.get("descending") else 1
         self.is_sorted_by_delta = self._is_delta(fields[0]) and self._direction == 1
-        self._last_page: set[Row] = set()
 
     @abstractmethod
     def fetch_after(self, last: Values | None) -> Page: ...
@@ -32,8 +31,7 @@ class Ordered(Pager):
             if self._is_delta(field):
                 columns[index] = [record.mark and record.mark.order for record in page.records]
         self._check_order(position, values, list(zip(*columns, strict=True)))
-        # A server may send fewer records than it was asked for, so only an empty page is the end.
-        return page, list(values[-1]) if values and self.says_more(page) is not False else None
+        return page, None if self.is_last(page, position) else list(values[-1])
 
     def _is_delta(self, field: str) -> bool:
         return self.delta is not None and field == self.delta.key
@@ -45,16 +43,17 @@ class Ordered(Pager):
         return values
 
     def _check_order(self, position: Values | None, values: list[Row], ranks: list[Row]) -> None:
+        read_before = self.recent.pop() if self.recent else set()
         if position:
-            self._last_page.add(tuple(position))
+            read_before.add(tuple(position))
             ranks.insert(0, tuple(map(self._rank, self.fields, position)))
         # Only the server knows how it sorts text, but a wrong order brings records back that were read already.
-        if not is_ascending(ranks[:: self._direction]) or not self._last_page.isdisjoint(values):
+        if not is_ascending(ranks[:: self._direction]) or not read_before.isdisjoint(values):
             raise BrokenPaging(
                 f"the API does not filter and sort by {', '.join(self.fields)}, so records would be missed;"
                 " choose a paging type that follows the API's own cursor or next URL"
             )
-        self._last_page = set(values)
+        self.recent.append(set(values))
 
     def _rank(self, field: str, value: int | str) -> int | str:
         return self.delta.parse(value).order if self.delta and self._is_delta(field) else value
@@ -95,6 +94,9 @@ class OData(Ordered):
         if conditions := list(filter(None, [own, self._selected(last), last and self._after(self.fields, last)])):
             query["$filter"] = " and ".join(f"({each})" for each in conditions) if conditions[1:] else conditions[0]
         return self.collection.fetch(query)
+
+    def says_more(self, page: Page, position: Any) -> bool | None:
+        return True if isinstance(find(page.body, "@odata.nextLink"), str) else None
 
     def _selected(self, last: Values | None) -> str | None:
         if self.delta is None:

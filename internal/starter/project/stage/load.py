@@ -3,16 +3,15 @@ Whatever is read twice is stored once, so every doubt is settled by reading agai
 
 import json
 import re
-from typing import Any
-from urllib.parse import quote
 
-from api import Api, OutOfTime, Refused
+from api import Api, OutOfTime
 from batch import Batch
+from children import NoValue, children_of
 from collection import Collection, Page, Record
 from delta import nanoseconds
-from exact_json import ABSENT, find
 from keyset import Keyset, OData
-from paging import BrokenPaging, Cursor, LinkHeader, NextUrl, Offset, PageNumber, Pager, Selection, Single
+from numbered import Offset, PageNumber
+from paging import BrokenPaging, Cursor, LinkHeader, NextUrl, Pager, Selection, Single
 from progress import Progress, digest
 from runlog import LoadError, RunLog, step
 from warehouse import Endpoint, Warehouse
@@ -36,6 +35,7 @@ class Load:
         self._delta = self._collection.delta
         self._batch = Batch()
         self.read = self.stored = 0
+        self._statuses: set[int] = set()  # of the pages whose records go into the table
         saved = warehouse.claim(endpoint)
         self._progress = Progress(endpoint, saved)
         self._scan = self._progress.scan
@@ -48,11 +48,22 @@ class Load:
             self._log.info(f"reading all of it, as {self._progress.sweep_reason}")
         else:
             self._log.info(f"reading what changed from {self._watermark} on")
+        earlier_restarts = self._scan.restarts
         try:
             has_undated = self._read_stages()
-        except (LoadError, OutOfTime) as error:
+        except LoadError as error:
             self._commit(can_resume=not isinstance(error, BrokenPaging))
             raise
+        except OutOfTime:
+            self._commit()
+            if 0 < earlier_restarts < self._scan.restarts or not self._can_save_position():
+                raise LoadError(
+                    "the time budget is spent, and this API does not let a later run go on from here;"
+                    " raise time_budget, or read less with delta's start"
+                ) from None
+            raise
+        if self._scan.is_sweep and min(self._statuses, default=200) >= 400:
+            self._log.warn(f"every request was answered with {min(self._statuses)}; check the path")
         state, note = self._progress.finished(has_undated), "; ".join(self._log.warnings)
         self.stored += self._warehouse.complete(
             self._endpoint, self._batch.rows, state, self._next_watermark(), self._scan.is_sweep, note
@@ -71,9 +82,9 @@ class Load:
             self._read_pages("read all" if since is None else f"read {delta.key} from {since}", Selection(since))
             scan.stage = "recheck"
         if scan.stage == "recheck":
-            # A record may have changed behind the reader, and another after it ahead of the reader. No clock bounds
-            # a counter, but each such change lies above all that the first page held.
-            if not delta.is_time and not pager.is_sorted_by_delta and scan.high != scan.first_high:
+            # A record may have changed behind the reader, and another after it ahead of the reader. Each such change
+            # lies above all that the first page held.
+            if not (delta.is_bounded_by_clock(scan.high) or pager.is_sorted_by_delta or scan.high == scan.first_high):
                 since = delta.bound(scan.first_high or self._watermark, pager.has_inclusive_bound)
                 self._read_pages(f"read {delta.key} from {since} again", Selection(since))
             scan.stage = "undated"
@@ -91,37 +102,23 @@ class Load:
         return PAGERS[collection.settings["paging"]["type"]](collection, selection, self._log)
 
     def _read_pages(self, description: str, selection: Selection) -> None:
-        scan, pager, number = self._scan, self._pager(self._collection, selection), 1
-        while True:
-            with step(description), step(f"page {number}"):
-                page, after = self._resume(pager) if number == 1 and scan.page is not None else pager.read(scan.page)
-                if scan.stage == "changes" and scan.page is None and scan.ceiling is None:
+        scan, pager = self._scan, self._pager(self._collection, selection)
+        earlier_restarts = scan.restarts
+        with step(description):
+            for page, after in pager.pages(scan.page):
+                scan.restarts = earlier_restarts + pager.restarts
+                if scan.ceiling is None:
                     self._fix_window(page)
                 if "child" in self._endpoint.settings:
                     self._read_children(page.records)
                 else:
-                    self._add(page.records, None)
-            if scan.stage == "changes":
-                scan.high = self._highest(page, scan.high)
-                scan.saw_undated |= any(record.mark is None for record in page.records)
-            scan.page, scan.parents, number = after, [], number + 1
-            if after is None:
-                return
-            if self._batch.is_old:
-                self._commit()
-
-    def _resume(self, pager: Pager) -> tuple[Page, Any]:
-        """An API refuses a token that has expired, or takes it for the end of the list."""
-        try:
-            page, after = pager.read(self._scan.page)
-            if page.records or after is not None or not pager.positions_expire:
-                return page, after
-        except Refused as refusal:
-            if refusal.status == 401 or not pager.positions_expire:
-                raise
-        self._log.info("the saved position may have expired; going back to the first page")
-        self._scan.page = None
-        return pager.read(None)
+                    self._add(page, None)
+                if scan.stage == "changes":
+                    scan.high = self._highest(page, scan.high)
+                    scan.saw_undated |= any(record.mark is None for record in page.records)
+                scan.page, scan.parents = after, []
+                if after is not None and self._batch.is_old:
+                    self._commit()
 
     def _fix_window(self, first: Page) -> None:
         self._scan.ceiling = nanoseconds(first.reply.began)
@@ -135,11 +132,11 @@ class Load:
             marks = [mark for mark in marks if mark.order <= (self._scan.ceiling or 0)]
         if so_far is not None:
             marks.append(self._delta.parse(so_far))
-        return max(marks).text if marks else None
+        return max(marks, key=lambda mark: mark.order).text if marks else None
 
     def _next_watermark(self) -> str | None:
-        known = [text for text in (self._watermark, self._scan.high) if text is not None]
-        return max(known, key=self._delta.parse) if self._delta and known else None
+        known = [self._delta.parse(text) for text in (self._watermark, self._scan.high) if self._delta and text]
+        return max(known, key=lambda mark: mark.order).text if known else None
 
     def _read_children(self, parents: list[Record]) -> None:
         digests = [""]
@@ -150,35 +147,32 @@ class Load:
             done = 0
         for count, parent in enumerate(parents[done:], done + 1):
             with step(f"children of {', '.join(parent.key)}"):
-                path = fill(self._endpoint.child_path, parent)
-                pager = self._pager(Collection(self._api, self._endpoint.settings["child"], path), Selection())
-                page, after = pager.read(None)
-                self._add(page.records, parent)
-                while after is not None:
-                    page, after = pager.read(after)
-                    self._add(page.records, parent)
+                try:
+                    children = children_of(
+                        parent, self._api, self._endpoint.child_path, self._endpoint.settings["child"]
+                    )
+                except NoValue as field:
+                    self._log.warn(f"some parents have no value for {field}, and so no children")
+                    continue
+                for page, _ in self._pager(children, Selection()).pages():
+                    self._add(page, parent)
             self._scan.parents = [count, digests[count]]
             if self._batch.is_old:
                 self._commit()
 
-    def _add(self, records: list[Record], parent: Record | None) -> None:
-        for record in records:
+    def _add(self, page: Page, parent: Record | None) -> None:
+        for record in page.records:
             while not self._batch.add(record, parent):
                 self._commit()
             self._progress.has_rows = True
-        self.read += len(records)
+        self.read += len(page.records)
+        self._statuses.add(page.status)
+
+    def _can_save_position(self) -> bool:
+        """Others may read API_CONTROL. A host's name is no secret, though it may hold the user's."""
+        return not self._log.holds_secret(re.sub(r"://[^/@]*/", "", json.dumps(self._scan.page)))
 
     def _commit(self, can_resume: bool = True) -> None:
-        can_resume &= not self._log.holds_secret(json.dumps(self._scan.page))  # others may read API_CONTROL
-        self.stored += self._warehouse.save(self._endpoint, self._batch.rows, self._progress.unfinished(can_resume))
+        state = self._progress.unfinished(can_resume and self._can_save_position())
+        self.stored += self._warehouse.save(self._endpoint, self._batch.rows, state)
         self._batch = Batch()
-
-
-def fill(template: str, parent: Record) -> str:
-    def field(placeholder: re.Match[str]) -> str:
-        value = find(parent.data, placeholder[1])
-        if value in (ABSENT, None, "", ".", "..") or isinstance(value, dict | list):
-            raise LoadError(f"the parent record has no usable {placeholder[1]}, which the path {template} needs")
-        return quote(str(value), safe="")
-
-    return re.sub(r"\{([^{}]+)\}", field, template)

@@ -1,23 +1,33 @@
-"""Ways through a collection that the API leads or numbers. None of them takes a short page for the last."""
+"""The way through a collection, and the kinds of paging in which each page names the next."""
 
-import hashlib
+import re
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 from collection import Collection, Page
 from exact_json import ABSENT, find
-from runlog import LoadError, RunLog
+from runlog import LoadError, RunLog, step
 
+MAX_RESTARTS = 3
 MAX_EMPTY_PAGES = 1000
 REMEMBERED_TOKENS = 1000
-MAX_RESTARTS = 3
-ANCHORS = 3
+
+# requests' own parser gives up at a = in a value, or a ; in the URL.
+LINK = re.compile(r'<([^>]*)>((?:[^<"]|"[^"]*")*)')
+REL_NEXT = re.compile(r'(?i);\s*rel\s*=\s*(?:next|"(?:[^"]* )?next(?: [^"]*)?")\s*(?:[;,]|$)')
+SUGGESTS_MORE = re.compile(r"(?i)next|cursor|more|continu|token|marker|offset")
 
 
 class BrokenPaging(LoadError):
     """The API does not page as the settings say, so the position that it led to cannot be trusted."""
+
+
+class LostPlace(LoadError):
+    """The position no longer leads to where the reader was."""
 
 
 @dataclass(frozen=True)
@@ -27,18 +37,44 @@ class Selection:
 
 
 class Pager(ABC):
+    """No pager takes a short page for the last: a server may send fewer records than it was asked for."""
+
     is_sorted_by_delta = False  # so that a record which changes during the scan comes again at its end
     has_inclusive_bound = False
     finds_undated = False
-    positions_expire = False
 
     def __init__(self, collection: Collection, selection: Selection, log: RunLog) -> None:
         self.collection, self.selection, self.log = collection, selection, log
         self.settings: dict[str, Any] = collection.settings["paging"]
+        self.restarts = 0
+        self.recent: deque[Any] = deque(maxlen=REMEMBERED_TOKENS)  # what shows that the API repeats itself
 
     @abstractmethod
     def read(self, position: Any) -> tuple[Page, Any]:
         """Returns a page and the position after it, as JSON. None is the first position, and the one past the last."""
+
+    def pages(self, position: Any = None) -> Iterator[tuple[Page, Any]]:
+        for number in count(1):
+            with step(f"page {number}"):
+                try:
+                    page, position = self.read(position)
+                except LoadError as error:
+                    # APIs refuse an expired position in every way that there is.
+                    if not (isinstance(error, LostPlace) or number == 1 and position is not None):
+                        raise
+                    page, position = self._restart(error)
+            yield page, position
+            if position is None:
+                return
+
+    def _restart(self, cause: LoadError) -> tuple[Page, Any]:
+        if self.restarts == MAX_RESTARTS:
+            raise BrokenPaging(f"{cause}, again and again; ask the API for a fixed order under `params`")
+        self.log.info(f"{cause}; going back to the first page")
+        self.recent.clear()
+        first = self.read(None)
+        self.restarts += 1
+        return first
 
     def fetch(self, params: dict[str, Any], url: str | None = None) -> Page:
         size = {self.settings["size_param"]: self.settings["size"]} if "size_param" in self.settings else {}
@@ -52,18 +88,24 @@ class Pager(ABC):
             return {}
         return {delta["param"]: delta["template"].replace("{value}", str(since)) if "template" in delta else since}
 
-    def says_more(self, page: Page) -> bool | None:
-        if "more" not in self.settings or page.body is None:
+    def says_more(self, page: Page, position: Any) -> bool | None:
+        """Returns None where the settings name no field that says so."""
+        key = "more" if "more" in self.settings else "last"
+        if key not in self.settings or page.body is None and position is None:
             return None
-        if not isinstance(more := find(page.body, self.settings["more"]), bool):
-            raise BrokenPaging(f"the response has no true or false at {self.settings['more']}; check paging's `more`")
-        return more
+        if (flag := find(page.body, self.settings[key])) is ABSENT:
+            raise LoadError(f"HTTP {page.status} with no {self.settings[key]} in the response; check paging's `{key}`")
+        return (flag not in (None, False, "", "false")) == (key == "more")
+
+    def is_last(self, page: Page, position: Any) -> bool:
+        more = self.says_more(page, position)
+        if more and not page.records:
+            raise LoadError("the response says that there is more, but its page is empty; follow its cursor instead")
+        return more is False or not page.records
 
     def warn_if_cut_short(self, page: Page) -> None:
         """For a first page that seems to be the last: a misspelt field would look just the same."""
-        names = [name for name in filled_fields(page.body) if "next" in name.lower() or "cursor" in name.lower()]
-        if "next" in page.reply.response.links:
-            names.append("a Link header")
+        names = [*filter(SUGGESTS_MORE.search, filled_fields(page.body)), *(["a Link header"] if linked(page) else [])]
         if names:
             self.log.warn(f"read one page only, but the response has {names[0]}; check `paging` in sources.yml")
 
@@ -72,6 +114,11 @@ def filled_fields(value: Any, prefix: str = "") -> list[str]:
     if isinstance(value, dict):
         return [path for name, item in value.items() for path in filled_fields(item, f"{prefix}{name}.")]
     return [prefix[:-1]] if value and not isinstance(value, list) else []
+
+
+def linked(page: Page) -> str | None:
+    links = LINK.findall(page.reply.response.headers.get("Link", ""))
+    return next((url for url, parameters in links if REL_NEXT.search(parameters)), None)
 
 
 class Single(Pager):
@@ -85,12 +132,7 @@ class Single(Pager):
 class Cursor(Pager):
     """Each page names the next: by a token here, by a URL in the subclasses."""
 
-    positions_expire = True
-
-    def __init__(self, collection: Collection, selection: Selection, log: RunLog) -> None:
-        super().__init__(collection, selection, log)
-        self._followed: deque[Any] = deque(maxlen=REMEMBERED_TOKENS)
-        self._empty_pages = 0
+    _empty_pages = 0
 
     def follow(self, token: Any) -> Page:
         return self.fetch({} if token is None else {self.settings["param"]: token})
@@ -99,29 +141,36 @@ class Cursor(Pager):
         return find(page.body, self.settings["next"])
 
     def read(self, position: Any) -> tuple[Page, Any]:
-        if position is None:
-            self._followed.clear()
+        is_resumed = position is not None and not self.recent
         page = self.follow(position)
-        self._followed.append(position)
-        token, more = self.token_in(page), self.says_more(page)
+        if position is not None and page.status >= 400:  # empty_on does not cover a page that the API promised
+            raise LoadError(f"HTTP {page.status} for a page that the one before it named")
+        self.recent.append(position)
+        token = self._next_token(page, position)
+        if is_resumed and token is None and not page.records:
+            raise LostPlace("the saved position leads to nothing, and may have expired")
+        self._empty_pages = 0 if page.records else self._empty_pages + 1
+        if self._empty_pages >= MAX_EMPTY_PAGES:
+            raise BrokenPaging(f"the API sent {MAX_EMPTY_PAGES} empty pages in a row; set paging's `more` or `last`")
+        return page, token
+
+    def _next_token(self, page: Page, position: Any) -> Any:
+        token, more = self.token_in(page), self.says_more(page, position)
         if more is False:
-            return page, None
+            return None
         if token in (ABSENT, None, "") or token is False:
             if more:
                 raise BrokenPaging("the response says that there is more, but not where; check paging's `next`")
             if token is ABSENT and position is None:
                 self.warn_if_cut_short(page)
-            return page, None
+            return None
         if not isinstance(token, str | int):
             raise BrokenPaging(f"{self.settings['next']} in the response is no text or integer; check paging's `next`")
-        if token in self._followed:
-            if token == position and not page.records and not more:  # a feed that waits at its end
-                return page, None
-            raise BrokenPaging("the API repeats a page token, so paging would never end; check `paging` in sources.yml")
-        self._empty_pages = 0 if page.records else self._empty_pages + 1
-        if self._empty_pages >= MAX_EMPTY_PAGES:
-            raise BrokenPaging(f"the API sent {MAX_EMPTY_PAGES} empty pages in a row; set paging's `more`")
-        return page, token
+        if token not in self.recent:
+            return token
+        if token == position and not page.records and not more:  # a feed that waits at its end
+            return None
+        raise BrokenPaging("the API repeats a page token, so paging would never end; check `paging`, or set its `last`")
 
 
 class NextUrl(Cursor):
@@ -138,78 +187,4 @@ class NextUrl(Cursor):
 
 class LinkHeader(NextUrl):
     def link_in(self, page: Page) -> Any:
-        links = page.reply.response.links.values()
-        return next((link["url"] for link in links if "next" in link.get("rel", "").lower().split()), ABSENT)
-
-
-class Numbered(Pager):
-    """Records that leave the list pull later ones back, past the reader. So a position also names the last
-    records that were read, and the reader steps back until it finds one of them again."""
-
-    def __init__(self, collection: Collection, selection: Selection, log: RunLog) -> None:
-        super().__init__(collection, selection, log)
-        self.last_read: list[str] = []
-        self._restarts = 0
-
-    def fetch_at(self, number: int) -> Page:
-        return self.fetch({self.settings["param"]: number})
-
-    def find_anchors(self, anchors: list[str], number: int, first: int, stride: int) -> tuple[Page, int]:
-        for at in range(number, first, -stride):
-            page = self.fetch_at(at)
-            if not set(anchors).isdisjoint(fingerprints(page)):
-                return page, at
-            self.last_read = []
-        self._restarts += number > first
-        if self._restarts > MAX_RESTARTS:
-            raise BrokenPaging("the API's order keeps changing, so records would be missed; sort it under `params`")
-        return self.fetch_at(first), first
-
-    def is_last(self, page: Page) -> bool:
-        read = fingerprints(page)
-        if read and read == self.last_read:
-            raise BrokenPaging(
-                f"the API sent the same page twice; does it know the parameter {self.settings['param']}?"
-            )
-        self.last_read, more = read, self.says_more(page)
-        if more and not read:
-            raise BrokenPaging("the response says that there is more, but its page is empty")
-        return not read or more is False
-
-
-def fingerprints(page: Page) -> list[str]:
-    return [hashlib.sha256(record.version.encode()).hexdigest()[:16] for record in page.records]
-
-
-class Offset(Numbered):
-    """Pages overlap by one record, so every request checks that nothing slipped between them."""
-
-    def read(self, position: Any) -> tuple[Page, Any]:
-        first = self.settings.get("start", 0)
-        at, anchors, stride = position or (first, [], 0)
-        page, at = self.find_anchors(anchors, at - 1, first, stride) if anchors else (self.fetch_at(at), at)
-        if self.is_last(page):
-            return page, None
-        size = len(page.records)
-        return page, [at + size, self.last_read[-ANCHORS:] if size > 1 else [], max(size, stride)]
-
-
-class PageNumber(Numbered):
-    """Pages cannot overlap, so only a resumed scan, which may have waited a day, checks its place."""
-
-    def read(self, position: Any) -> tuple[Page, Any]:
-        first = self.settings.get("start")
-        if position is None:
-            page, number = self.fetch_at(first or 0), first or 0
-        elif self.last_read:
-            number = position[0] + 1
-            page = self.fetch_at(number)
-            if first is None and number == 1:
-                self.last_read = []
-        else:
-            page, number = self.find_anchors(position[1], position[0], first or 0, 1)
-        return page, None if self.is_last(page) else [number, self.last_read[-ANCHORS:]]
-
-    def fetch_at(self, number: int) -> Page:
-        # Without `start`, no number and then 1: that misses nothing, whether the API counts from 0 or 1.
-        return self.fetch({}) if number == 0 and "start" not in self.settings else super().fetch_at(number)
+        return linked(page) or ABSENT

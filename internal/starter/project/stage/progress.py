@@ -24,6 +24,7 @@ class Scan:
     first_high: str | None = None  # the highest delta value of the first page
     high: str | None = None  # the next watermark
     saw_undated: bool = False
+    restarts: int = 0
 
 
 class Progress:
@@ -34,6 +35,12 @@ class Progress:
         self._scope = digest(scope(endpoint))
         self._earlier = {"scope": state.get("scope", self._scope), "has_undated": state.get("has_undated", False)}
         self.has_rows = saved.has_rows
+        self._keys = [each["primary_key"] for each in (endpoint.settings, endpoint.settings.get("child")) if each]
+        if saved.has_rows and state.get("keys", self._keys) != self._keys:
+            raise LoadError(
+                "primary_key has changed, so every record would be stored again under a new key;"
+                " choose a new table or empty this one, or set API_CONTROL.STATE to NULL to go ahead"
+            )
         if state.get("has_rows") and not saved.has_rows:  # emptied, or dropped and created again
             state, self._earlier["scope"] = {}, None
         self.sweep_reason = self._why_sweep(endpoint.settings, saved)
@@ -60,7 +67,7 @@ class Progress:
         return self._state(scope=self._scope, has_undated=has_undated)
 
     def _state(self, **parts: Any) -> dict[str, Any]:
-        return {"format": STATE_FORMAT, "has_rows": self.has_rows, **parts}
+        return {"format": STATE_FORMAT, "has_rows": self.has_rows, "keys": self._keys, **parts}
 
 
 def scope(endpoint: Endpoint) -> list[Any]:
@@ -73,7 +80,7 @@ def scope(endpoint: Endpoint) -> list[Any]:
         without(settings, "api", "sweep", "paging", "delta", "child"),
         without(settings.get("delta", {}), "lookback"),
         # A paging type that did not suit the API may have stopped early.
-        [without(each["paging"], "size") for each in (settings, settings.get("child")) if each],
+        [without(each["paging"], "size", "recheck") for each in (settings, settings.get("child")) if each],
         without(settings.get("child", {}), "paging"),
     ]
 

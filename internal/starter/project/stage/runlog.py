@@ -72,4 +72,4 @@ class RunLog:
             text = re.sub(
                 f"(?i){pattern}" if len(secret) >= SHORTEST_REAL_SECRET else rf"(?<!\w){pattern}(?!\w)", "***", text
             )
-        return URL_CREDENTIALS.sub("***", text)
+        return URL_CREDENTIALS.sub("***", text).encode(errors="backslashreplace").decode()

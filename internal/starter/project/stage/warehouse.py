@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+from exact_json import escape_surrogates
 from runlog import step
 
 THIS_ENDPOINT = "SOURCE_NAME = ? AND ENDPOINT = ? AND COALESCE(SECONDARY_ENDPOINT, '') = ?"
@@ -112,7 +113,7 @@ class Warehouse:
         inserted = 0
         with step(f"store {len(rows)} records"), self._transaction():
             if rows:
-                batch = f"[{','.join(rows)}]"
+                batch = escape_surrogates(f"[{','.join(rows)}]")
                 inserted = int(self._run(APPEND, endpoint.table, batch, endpoint.table, self._run_id)[0][0])
             # Last, because it locks API_CONTROL for every source until the commit.
             self._update(endpoint, f"LAST_RUN_ROWS = LAST_RUN_ROWS + ?::NUMBER, {assignments}", str(inserted), *values)

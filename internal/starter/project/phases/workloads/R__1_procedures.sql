@@ -2,7 +2,10 @@
 {% import 'modules/sources.j2' as checked with context -%}
 {# OR ALTER keeps the grants, and switches to new code in one statement. EXECUTE AS CALLER holds the
    code to the executor role's rights; by default it would run with the deploy role's. -#}
-{% set handlers = ['api', 'auth', 'batch', 'collection', 'delta', 'exact_json', 'ingest', 'keyset', 'load', 'paging', 'progress', 'runlog', 'warehouse'] -%}
+{% set handlers = [
+  'api', 'auth', 'batch', 'children', 'collection', 'delta', 'exact_json', 'ingest', 'keyset', 'load', 'numbered', 'paging',
+  'progress', 'runlog', 'warehouse',
+] -%}
 {% for name, api in checked.apis.items() -%}
 CREATE OR ALTER PROCEDURE {{ names.procedure(name) }}(CONTROL_TABLE VARCHAR, SOURCE_NAME VARCHAR)
   RETURNS VARCHAR
