@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/snowship/snowship/deploy"
+	"github.com/snowship/snowship/internal/lint"
 	"github.com/snowship/snowship/internal/report"
 	"github.com/snowship/snowship/phases"
 	"github.com/snowship/snowship/templates"
@@ -40,6 +41,7 @@ type App struct {
 
 	planning bool
 	offline  bool // a preview that needs no account, and reads no secret
+	others   map[environmentKey]*lint.Project
 }
 
 // environments returns the chosen environment, or all of them.

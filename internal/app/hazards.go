@@ -26,7 +26,6 @@ type hazards struct {
 	allow   []string
 	start   lint.Context
 	project *lint.Project
-	others  []*lint.Project
 }
 
 func (a *App) newHazards(release *deploy.Release) (*hazards, error) {
@@ -70,24 +69,41 @@ func (h *hazards) objects() *lint.Project {
 	return h.project
 }
 
-// otherEnvironments leaves out what does not render here, as for lack of a variable. Its own deploy says why.
-func (h *hazards) otherEnvironments() []*lint.Project {
-	if h.others != nil {
-		return h.others
-	}
-	options := templates.Options{LookupEnv: h.app.lookupEnv}
+func (h *hazards) otherEnvironments() (others []*lint.Project) {
 	for _, environment := range h.release.Project.Environments {
 		if environment.Name == h.release.Environment.Name {
 			continue
 		}
-		for _, render := range []renderFunc{deploy.Render, deploy.Outline} {
-			if other, err := render(h.release.Project, environment, options); err == nil {
-				h.others = append(h.others, lint.Read(other, lint.Context{}))
-				break
-			}
+		if other := h.app.asOther(h.release.Project, environment); other != nil {
+			others = append(others, other)
 		}
 	}
-	return h.others
+	return others
+}
+
+type environmentKey struct {
+	project *phases.Project
+	name    string
+}
+
+// asOther reads an environment once, however many others are linted against it. It returns nil for one that does
+// not render here, as for lack of a variable. Its own deploy says why.
+func (a *App) asOther(project *phases.Project, environment phases.Environment) *lint.Project {
+	key := environmentKey{project, environment.Name}
+	if read, found := a.others[key]; found {
+		return read
+	}
+	if a.others == nil {
+		a.others = map[environmentKey]*lint.Project{}
+	}
+	a.others[key] = nil
+	for _, render := range []renderFunc{deploy.Render, deploy.Outline} {
+		if other, err := render(project, environment, templates.Options{LookupEnv: a.lookupEnv}); err == nil {
+			a.others[key] = lint.Read(other, lint.Context{})
+			break
+		}
+	}
+	return a.others[key]
 }
 
 // check takes the problems that become findings out of the plan.

@@ -21,7 +21,7 @@ func (r *rehearsal) startFreshPass(ctx context.Context) *freshPass {
 	fresh := &freshPass{}
 	ctx, fresh.cancel = context.WithCancel(ctx)
 	quiet := *r.App
-	quiet.Output = report.New(io.Discard, io.Discard)
+	quiet.Output, quiet.others = report.New(io.Discard, io.Discard), nil
 	twin := &rehearsal{App: &quiet, options: r.options, tell: func(outcome report.Outcome) { fresh.outcomes = append(fresh.outcomes, outcome) }}
 	var environments []phases.Environment
 	for _, release := range r.now {

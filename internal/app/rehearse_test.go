@@ -25,7 +25,7 @@ func BenchmarkRehearse(b *testing.B) {
 	for _, args := range [][]string{{"init", "-b", "main"}, {"add", "."}, {"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "test"}} {
 		require.NoError(b, exec.CommandContext(b.Context(), "git", append([]string{"-C", dir}, args...)...).Run())
 	}
-	require.NoError(b, os.WriteFile(filepath.Join(dir, "stage", "odata.py"), []byte("# edited\n"), 0o644))
+	require.NoError(b, os.WriteFile(filepath.Join(dir, "stage", "keyset.py"), []byte("# edited\n"), 0o644))
 	for b.Loop() {
 		a := &App{Output: report.New(io.Discard, io.Discard), ProjectDir: dir}
 		require.NoError(b, a.Rehearse(b.Context(), "", RehearseOptions{}))

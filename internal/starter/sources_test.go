@@ -61,7 +61,7 @@ func (p project) render(sources, script string) (string, error) {
 func (p project) check(document any) (templates, schema string) {
 	text, err := json.Marshal(document)
 	require.NoError(p, err)
-	_, err = p.render(string(text), "R__4_secrets.sql")
+	_, err = p.render(string(text), "R__6_api_control.sql")
 	return fmt.Sprint(err), fmt.Sprint(p.schema.Validate(document))
 }
 
@@ -179,15 +179,15 @@ func TestAMistakeNamesItsSourceAndKey(t *testing.T) {
 		{"size: 500}", again + "path: /b, table: employees}", "table of endpoint 2 of crm is also that of /employees"},
 	} {
 		require.Contains(t, sample, each[0])
-		_, err := p.render(strings.Replace(sample, each[0], each[1], 1), "R__4_secrets.sql")
+		_, err := p.render(strings.Replace(sample, each[0], each[1], 1), "R__6_api_control.sql")
 		var mistake *phases.Error
 		require.ErrorAs(t, err, &mistake, each[2])
 		assert.Contains(t, mistake.Message, each[2])
 		assert.Equal(t, "sources.yml", mistake.Position.File)
 		assert.NotContains(t, mistake.Message+mistake.Position.Source, "hunter2")
 	}
-	_, err := p.render(strings.Replace(sample, "size: 500", "sise: 500", 1), "R__4_secrets.sql")
+	_, err := p.render(strings.Replace(sample, "size: 500", "sise: 500", 1), "R__6_api_control.sql")
 	assert.EqualError(t, err, "sources.yml:16:31: sise of paging of endpoint 1 of crm is an unknown key; choose from type, size, literals")
-	_, err = p.render(strings.Replace(sample, "sources:", "source:", 1), "R__4_secrets.sql")
+	_, err = p.render(strings.Replace(sample, "sources:", "source:", 1), "R__6_api_control.sql")
 	assert.ErrorContains(t, err, "sources.yml must start with sources:")
 }

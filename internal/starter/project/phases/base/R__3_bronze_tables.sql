@@ -1,12 +1,12 @@
 {% import 'modules/names.j2' as names with context -%}
-{% import 'modules/sources.j2' as checked with context -%}
+{% from 'modules/loads.j2' import loads with context -%}
 {# Tables are created here, not by the handlers, so the executor role owns none and can drop none. -#}
-{% for name in checked.apis -%}
+{% for name in sources -%}
 CREATE SCHEMA IF NOT EXISTS {{ names.schema(name) }};
 GRANT USAGE ON SCHEMA {{ names.schema(name) }} TO ROLE {{ names.executor }};
 GRANT USAGE ON SCHEMA {{ names.schema(name) }} TO ROLE {{ names.reader }};
 GRANT USAGE ON SCHEMA {{ names.schema(name) }} TO ROLE {{ bootstrap.monitor_role }};
-{% for load in checked.loads if load.source == name %}
+{% for load in loads if load.source == name %}
 {%- set table = names.table(load) %}
 CREATE TABLE IF NOT EXISTS {{ table }} (
   RECORD        VARIANT,

@@ -1,13 +1,13 @@
 {% import 'modules/names.j2' as names with context -%}
-{% import 'modules/sources.j2' as checked with context -%}
+{% from 'modules/loads.j2' import loads with context -%}
 {# An endpoint that sources.yml no longer lists stops loading, and keeps its watermark and its data.
    Both statements commit together. Neither touches what the handlers write. -#}
 UPDATE {{ names.api_control }} SET ENABLED = FALSE WHERE ENABLED;
-{% if checked.loads %}
+{% if loads %}
 MERGE INTO {{ names.api_control }} AS target
 USING (
   SELECT * FROM (VALUES
-  {%- for load in checked.loads %}
+  {%- for load in loads %}
     ({{ [load.source, load.path, load.child_path, load.delta_key, names.table(load)] | map('sql_string') | join(', ') }},
      {{ load.settings | tojson | sql_string }}){{ ',' if not loop.last }}
   {%- endfor %}
