@@ -15,12 +15,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// serveRecords deploys an OData endpoint with n records of 500 bytes and 14 fields, in pages of 1,000.
-func (w *world) serveRecords(n int) (sent *int) {
-	const form = `{"id":%d,"rev":%[1]d,"title":"Ingénieur principal","department":"Research and development","active":true,"manager":null,` +
-		`"salary":123456.70,"share":0.125,"grade":7,"hired":"2021-03-04T05:06:07Z","tags":["remote","on call"],` +
-		`"site":{"city":"Perth","floor":12},"code":"4f9d3c1e-7a52-4be0-9c11-0d6e8b2a5f37","note":%q}`
-	note := strings.Repeat("n", 500-len(fmt.Sprintf(form, n/2, "")))
+// The fields of a record between its keys and its note, which pads it to 500 bytes.
+const (
+	flatFields   = `"title":"Ingénieur principal","active":true,"salary":123456.70,"hired":"2021-03-04T05:06:07Z","manager":null`
+	nestedFields = flatFields + `,"department":"Research and development","share":0.125,"grade":7,"tags":["remote","on call"],` +
+		`"site":{"city":"Perth","floor":12},"code":"4f9d3c1e-7a52-4be0-9c11-0d6e8b2a5f37"`
+)
+
+// serveRecords deploys an OData endpoint with n records, in pages of 1,000.
+func (w *world) serveRecords(n int, fields string) (sent *int) {
+	rest := "," + fields + `,"note":"`
+	rest += strings.Repeat("n", 500-len(`{"id":500000,"rev":500000"}`+rest)) + `"}`
 	after := regexp.MustCompile(`^rev gt (\d+)|eq null`)
 	sent = new(int)
 	w.HandleFunc("/rows", func(reply http.ResponseWriter, request *http.Request) {
@@ -30,26 +35,32 @@ func (w *world) serveRecords(n int) (sent *int) {
 				last = n
 			}
 		}
-		var records [][]byte
+		page := append(make([]byte, 0, 510_000), '[') // built cheaply, since the handler waits for it
 		for id := last + 1; id <= min(last+1000, n); id++ {
-			records = append(records, fmt.Appendf(nil, form, id, note))
+			page = append(append(fmt.Appendf(page, `{"id":%d,"rev":%[1]d`, id), rest...), ',')
+			*sent++
 		}
-		*sent += len(records)
-		fmt.Fprintf(reply, "[%s]", bytes.Join(records, []byte(",")))
+		_, _ = reply.Write(append(bytes.TrimSuffix(page, []byte(",")), ']'))
 	})
 	w.deploy(w.source("s", "", plain("rows", "delta: {key: rev, type: integer}, paging: {type: odata, size: 1000}")))
 	return sent
 }
 
 func BenchmarkHandlerAlone(b *testing.B) {
+	b.Run("8 fields", func(b *testing.B) { handleAMillion(b, flatFields) })
+	b.Run("16 fields", func(b *testing.B) { handleAMillion(b, nestedFields) })
+}
+
+func handleAMillion(b *testing.B, fields string) {
 	const n = 1_000_000
 	w := newWorld(b)
-	sent := w.serveRecords(n)
+	sent := w.serveRecords(n, fields)
 	script, err := filepath.Abs("testdata/bench.py")
 	require.NoError(b, err)
 	for b.Loop() {
 		*sent = 0
-		command := w.command(python(), script, w.column("SELECT SETTINGS FROM " + control)[0])
+		// Through a shell, since a process that this one starts inherits its peak of memory.
+		command := w.command("sh", "-c", `"$@"; exit`, "sh", python(), script, w.column("SELECT SETTINGS FROM " + control)[0])
 		command.Env = append(command.Env, "PYTHONPATH=stage")
 		output, err := command.CombinedOutput()
 		require.NoError(b, err, "%s", output)
@@ -65,7 +76,7 @@ func BenchmarkHandlerAlone(b *testing.B) {
 func BenchmarkThroughTheSandbox(b *testing.B) {
 	const n = 100_000
 	w := newWorld(b)
-	w.serveRecords(n)
+	w.serveRecords(n, nestedFields)
 	for b.Loop() {
 		w.column("TRUNCATE TABLE DEV_T1_BRONZE.S.\"ROWS\"")
 		w.column("UPDATE " + control + " SET DELTA_VALUE = NULL")

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from itertools import count
 from typing import Any
 from urllib.parse import quote, unquote, urlencode, urljoin, urlsplit
@@ -186,6 +187,7 @@ def new_session() -> requests.Session:
     return session
 
 
+@lru_cache(maxsize=4)
 def origin(url: str) -> Origin:
     parts = urlsplit(requests.Request("GET", url).prepare().url or "")  # as it will be sent, whatever it looks like
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)

@@ -2,6 +2,7 @@
 
 import json
 import time
+from json.encoder import encode_basestring_ascii as quote
 
 from collection import Record
 
@@ -24,12 +25,11 @@ class Batch:
 
     def add(self, record: Record, parent: Record | None) -> bool:
         """Returns False for a record that belongs in the next batch."""
-        key, changed = key_text((parent.key if parent else ()) + record.key), record.mark and record.mark.text
-        row = (
-            f'[{record.text},{quoted(key)},{quoted(parent and key_text(parent.key))},{quoted(changed)},"{record.hash}"]'
-        )
-        if (key, changed) in self._rows:
-            return self._rows[key, changed] == row  # one that has changed since must be stored later
+        key, changed = key_text(parent.key + record.key if parent else record.key), record.mark and record.mark.text
+        parent_key, delta = quote(key_text(parent.key)) if parent else "null", quote(changed) if changed else "null"
+        row = f'[{record.text},{quote(key)},{parent_key},{delta},"{record.hash}"]'
+        if (waiting := self._rows.get((key, changed))) is not None:
+            return waiting == row  # one that has changed since must be stored later
         if self._rows and self._bytes + len(row) > MAX_BYTES:
             return False
         self._rows[key, changed] = row
@@ -39,7 +39,3 @@ class Batch:
 
 def key_text(key: tuple[str, ...]) -> str:
     return key[0] if len(key) == 1 else json.dumps(key, separators=(",", ":"), ensure_ascii=False)
-
-
-def quoted(text: str | None) -> str:
-    return "null" if text is None else json.dumps(text)

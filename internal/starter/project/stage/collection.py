@@ -4,16 +4,17 @@ import copy
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import exact_json
 from api import Api, Reply
 from delta import Delta, Mark
-from exact_json import ABSENT, find
+from exact_json import ABSENT, find, find_each
 from runlog import LoadError
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     data: dict[str, Any]
     key: tuple[str, ...]
     mark: Mark | None
@@ -57,8 +58,7 @@ class Collection:
         if reply.response.status_code in (204, *empty_on):
             return Page([], None, reply)
         answer = self.api.parse(reply)
-        items = self._items(answer)
-        records = list(map(self._record, items, exact_json.write_each(items)))
+        records = self._records(self._items(answer))
         self._check_unique(records)
         return Page(records, answer, reply)
 
@@ -78,19 +78,25 @@ class Collection:
         where = f"at {path}" if path else "at its top"
         raise LoadError(f"the response has no list {where}; it holds {outline(answer)}. Check `records` in sources.yml")
 
-    def _record(self, data: Any, text: str) -> Record:
-        key = []
-        for field in self.key_fields:
-            value = find(data, field)
+    def _records(self, items: list[Any]) -> list[Record]:
+        """Works a column at a time, which is quicker in Python."""
+        keys = zip(*(self._keys(items, field) for field in self.key_fields), strict=True)
+        marks: list[Mark | None] = [None] * len(items)
+        if delta := self.delta:
+            marks = [None if each in (None, ABSENT, "") else delta.parse(each) for each in find_each(items, delta.key)]
+        texts = exact_json.write_each(items)
+        hashes = [hashlib.sha256(text.encode()).hexdigest() for text in texts]
+        return list(map(Record, items, keys, marks, texts, hashes))
+
+    def _keys(self, items: list[Any], field: str) -> list[str]:
+        values = find_each(items, field)
+        for item, value in zip(items, values, strict=True):
             if not isinstance(value, (str, int)):
                 raise LoadError(
-                    f"a record has no value for {field}; it holds {outline(data)}."
+                    f"a record has no value for {field}; it holds {outline(item)}."
                     " Check `primary_key` and `records` in sources.yml"
                 )
-            key.append(str(value))
-        changed = find(data, self.delta.key) if self.delta else None
-        mark = self.delta.parse(changed) if self.delta and changed not in (None, ABSENT, "") else None
-        return Record(data, tuple(key), mark, text, hashlib.sha256(text.encode()).hexdigest())
+        return list(map(str, values))
 
     def _check_unique(self, records: list[Record]) -> None:
         if len({(record.key, record.mark) for record in records}) < len({record.hash for record in records}):

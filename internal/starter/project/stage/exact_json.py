@@ -10,6 +10,7 @@ ABSENT: Any = object()
 
 # PARSE_JSON rounds to a double whatever has an exponent or does not fit NUMBER(38, 37).
 MAX_DIGITS, MAX_SCALE = 38, 37
+DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 
 # The json module writes no number but an int or a float. So a decimal travels as a string between two marks,
 # which come off with its quotes.
@@ -21,11 +22,12 @@ LONE_SURROGATE = re.compile(r"\\\\|\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)")
 
 
 def parse(content: bytes) -> Any:
-    return json.loads(content, parse_float=_parse_decimal, parse_int=_parse_integer)
+    has_long_integers = b"0" * (MAX_DIGITS + 1) in content.translate(DIGITS_AS_ZEROS, b"\0")  # \0 is UTF-16's
+    return json.loads(content, parse_float=_parse_decimal, parse_int=_parse_integer if has_long_integers else int)
 
 
 def _parse_integer(text: str) -> int | str:
-    return int(text) if len(text) <= MAX_DIGITS or len(text.lstrip("-")) == MAX_DIGITS else text
+    return int(text) if len(text.lstrip("-")) <= MAX_DIGITS else text
 
 
 def _parse_decimal(text: str) -> str:
@@ -36,14 +38,15 @@ def _parse_decimal(text: str) -> str:
             text = f"{number:f}"
         elif Decimal(repr(float(number))) != number:
             return text  # no number of Snowflake's holds it
-    return UNQUOTE + text + UNQUOTE
+    return f"{UNQUOTE}{text}{UNQUOTE}"
 
 
 def write_each(values: list[Any]) -> list[str]:
     """Returns ASCII. Its hash decides what is new, so a change to this form would load every record again."""
     together = [part for value in values for part in (value, SEPARATOR)]  # one call is much quicker than many
-    text = json.dumps(together, sort_keys=True, separators=(",", ":"), check_circular=False)
-    return f"{text[1:-1]},".replace('"' + UNQUOTE, "").replace(UNQUOTE + '"', "").split(f',"{SEPARATOR}",')[:-1]
+    text = json.dumps([None, SEPARATOR, *together, None], sort_keys=True, separators=(",", ":"), check_circular=False)
+    opening, closing = '"' + UNQUOTE, UNQUOTE + '"'
+    return [each.replace(opening, "").replace(closing, "") for each in text.split(f',"{SEPARATOR}",')[1:-1]]
 
 
 def escape_surrogates(text: str) -> str:
@@ -60,3 +63,11 @@ def find(value: Any, path: str) -> Any:
         return found.replace(UNQUOTE, "") if isinstance(found, str) else found
     name, dot, rest = path.partition(".")
     return find(value.get(name), rest) if dot else ABSENT
+
+
+def find_each(values: list[Any], path: str) -> list[Any]:
+    try:
+        found = [value[path] for value in values]
+    except (KeyError, TypeError):
+        return [find(value, path) for value in values]
+    return [each.replace(UNQUOTE, "") if type(each) is str else each for each in found]

@@ -1,5 +1,6 @@
 """The procedure's entry point: loads every endpoint of one source."""
 
+import gc
 import time
 import uuid
 from collections.abc import Callable
@@ -16,6 +17,7 @@ class IngestionFailed(Exception):
 
 
 def run(session: Session, control_table: str, source: str) -> str:
+    gc.set_threshold(50_000)  # a page is thousands of objects, none of them in a cycle
     return Run(session, control_table, source, bound_secret).load_all()
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from typing import Any
 
 from collection import Collection, Page
-from exact_json import find
+from exact_json import find, find_each
 from paging import BrokenPaging, Pager, Selection
 from runlog import RunLog
 
@@ -37,7 +37,7 @@ class Ordered(Pager):
         return self.delta is not None and field == self.delta.key
 
     def _column(self, page: Page, field: str) -> list[Any]:
-        values = [find(record.data, field) for record in page.records]
+        values = find_each([record.data for record in page.records], field)
         if "" in values and self._is_delta(field) or not set(map(type, values)) <= {int, str}:
             raise BrokenPaging(f"a record has no {field}, by which the pages go; page by the primary key alone")
         return values
