@@ -24,14 +24,16 @@ demo: build
 	show sandbox sql "SELECT RUN_ID, COUNT(*) AS LOADED FROM DEV_T1_BRONZE.CRM.EMPLOYEES GROUP BY RUN_ID ORDER BY MIN(LOADED_AT_UTC)"; \
 	show status --env dev --sandbox
 
-# The race detector makes a test four times slower. internal/pongo and templates start no goroutine, the fault
-# tests drive a binary that is built apart, and cmd/snowship runs all of internal/app under the detector.
-UNRACED := internal/app internal/faults internal/pongo templates
+# The race detector makes a test four times slower, so it is kept for what runs goroutines: these packages, and
+# these scripts, which between them reach those of internal/app, internal/lock and internal/status.
+RACED := internal/sandbox internal/sandbox/engine internal/snowflake
+RACED_SCRIPTS := TestScripts/^(failure|operate|planted|repair|sandbox_runs|serve|upload)$$
 
-# -count=1, because Go's test cache does not see a change to that binary.
+# -count=1, because Go's test cache does not see a change to the binary that some tests build.
 test:
-	go test $(TAGS) -race $$(go list $(TAGS) ./... | grep -v $(UNRACED:%=-e '/%$$'))
-	go test $(TAGS) -count=1 $(UNRACED:%=./%)
+	go test $(TAGS) -count=1 -skip '$(RACED_SCRIPTS)' $$(go list $(TAGS) ./... | grep -v $(RACED:%=-e '/%$$'))
+	go test $(TAGS) -race $(RACED:%=./%)
+	go test $(TAGS) -race -run '$(RACED_SCRIPTS)' ./cmd/snowship
 
 lint:
 	go vet $(TAGS) ./...
