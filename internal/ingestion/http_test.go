@@ -78,7 +78,7 @@ func TestCredentialsReachTheirHostAndNothingElse(t *testing.T) {
 		_, err := w.call(login[0])
 		require.Error(t, err)
 		assert.Regexp(t, `IngestionFailed: Ingestion failed: run_id=[0-9a-f-]{36}\s`, err.Error())
-		assert.NotContains(t, err.Error(), "401")
+		assert.NotContains(t, err.Error(), "HTTP")
 		assert.Equal(t, login[2], seen[login[0]][0])
 	}
 

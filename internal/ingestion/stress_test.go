@@ -101,7 +101,45 @@ func TestStressCasesEndExact(t *testing.T) {
 	}
 }
 
-// Lists change while they are read, requests fail, and runs stop early. No sweep and no lookback helps.
+func TestAChangeDuringTheScanLosesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	lists, endpoints := map[string]*list{}, []string{}
+	add := func(name, paging string, isTime bool, change func(*list)) {
+		l := newList(30, isTime, byID)
+		l.before = func(l *list) bool {
+			if l.requests == 3 {
+				change(l)
+			}
+			return true
+		}
+		name = fmt.Sprintf("%s_%s_%t", name, paging, isTime)
+		lists[name], endpoints = l, append(endpoints, w.endpoint(name, l, paging, 5, noLookback(l)))
+	}
+	for _, paging := range []string{"odata", "by_id", "cursor", "offset"} {
+		for _, isTime := range []bool{false, true} {
+			add("behind_then_ahead", paging, isTime, func(l *list) {
+				l.update(0)
+				l.clock += 5
+				l.update(29)
+			})
+		}
+	}
+	for _, paging := range []string{"offset", "page"} {
+		add("two_leave", paging, true, func(l *list) { l.rows = l.rows[2:] })
+		add("all_that_were_read_leave", paging, true, func(l *list) { l.rows = l.rows[11:] })
+	}
+	w.deploy(w.source("s", "", endpoints...))
+	w.run("s")
+	w.run("s")
+	for name, l := range lists {
+		assert.Equal(t, exact, w.errorsIn("s."+name, l), name)
+	}
+}
+
+func noLookback(l *list) string { return map[bool]string{true: ", lookback: 0 seconds"}[l.isTime] }
+
+// Lists change while they are read, and requests fail. No sweep and no lookback helps.
 func TestRandomHistoriesEndExact(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
@@ -133,8 +171,7 @@ func TestRandomHistoriesEndExact(t *testing.T) {
 				return true
 			}
 			name := fmt.Sprintf("%s_%d", paging, seed)
-			lookback := map[bool]string{true: ", lookback: 0 seconds"}[l.isTime]
-			lists[name], endpoints = l, append(endpoints, w.endpoint(name, l, paging, 6, lookback)+", sweep: never")
+			lists[name], endpoints = l, append(endpoints, w.endpoint(name, l, paging, 6, noLookback(l))+", sweep: never")
 		}
 	}
 	w.deploy(w.source("s", "", endpoints...))
