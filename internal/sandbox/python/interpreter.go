@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/snowship/snowship/internal/shell"
 )
 
 // Variable is the environment variable that names the interpreter.
@@ -64,20 +67,12 @@ func lacksPython(cause string) error {
 }
 
 func (in *installation) lacks(packages []string) error {
-	words := []string{shellWord(in.executable), "-m pip install"}
+	words := []string{shell.Word(filepath.ToSlash(in.executable)), "-m pip install"}
 	for _, name := range packages {
-		words = append(words, shellWord(name))
+		words = append(words, shell.Word(name))
 	}
 	return &SetupError{fmt.Sprintf("The procedure's PACKAGES name %s, which this machine's Python lacks. Install with `%s`, or set %s to another Python.",
 		strings.Join(packages, ", "), strings.Join(words, " "), Variable)}
-}
-
-func shellWord(text string) string {
-	isSpecial := func(r rune) bool { return strings.ContainsRune(" \t\n\"'`$&|;<>()[]{}*?!#~", r) }
-	if !strings.ContainsFunc(text, isSpecial) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // inherited is what an interpreter needs to find its libraries and the certificates that the machine trusts.
