@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/snowship/snowship/deploy"
@@ -25,10 +26,11 @@ const (
 
 // account is where an environment lives: a real account, or a sandbox started for this command.
 type account struct {
-	settings *snowflake.Settings
-	tokens   snowflake.TokenSource
-	sandbox  localAccount // nil for a real account
-	advice   string       // for a refused login
+	settings   *snowflake.Settings
+	tokens     snowflake.TokenSource
+	sandbox    localAccount // nil for a real account
+	advice     string       // for a refused login
+	shownTasks []string     // whose runs the command has reported itself
 }
 
 // accountOf resolves the login to an environment's account, or to a sandbox if one is given.
@@ -127,11 +129,19 @@ func (t *account) describe(release *deploy.Release, session *snowflake.Session) 
 	}
 }
 
-// withAccount runs use, and then says what the sandbox, if there is one, could not check.
+// withAccount runs use, and then says what the sandbox, if there is one, could not check, and which task runs failed in it.
 func (a *App) withAccount(release *deploy.Release, why purpose, use func(*account) error) (err error) {
-	var sandbox localAccount
+	var (
+		sandbox localAccount
+		target  *account
+	)
 	if a.Sandbox {
-		if sandbox, err = a.startSandbox(release); err != nil {
+		sandbox, err = a.startSandbox(release, func(run failedRun) {
+			if target == nil || !slices.Contains(target.shownTasks, run.Task) {
+				a.Output.Warn(run.withoutSecrets(release))
+			}
+		})
+		if err != nil {
 			return err
 		}
 		defer func() {
@@ -139,8 +149,7 @@ func (a *App) withAccount(release *deploy.Release, why purpose, use func(*accoun
 			err = errors.Join(err, sandbox.Close())
 		}()
 	}
-	target, err := a.accountOf(release, why, sandbox)
-	if err != nil {
+	if target, err = a.accountOf(release, why, sandbox); err != nil {
 		return err
 	}
 	return use(target)

@@ -17,6 +17,7 @@ import (
 
 // operation is a login to an environment whose scripts are rendered, with or without their secrets.
 type operation struct {
+	target  *account
 	session *snowflake.Session
 	release *deploy.Release
 	start   lint.Context
@@ -38,7 +39,7 @@ func (a *App) operate(ctx context.Context, why purpose, use func(operation) erro
 		_, _, database, schema := session.Context()
 		configured := a.configuredContext(release)
 		return use(operation{
-			session: session, release: release,
+			target: target, session: session, release: release,
 			start: lint.Context{Database: cmp.Or(database, configured.Database), Schema: cmp.Or(schema, configured.Schema)},
 			watch: status.Watch{Role: described.Role, Commands: status.Commands(ownLogin.ReplaceAllString(release.Flags, "")), Unscheduled: a.Sandbox},
 		})
@@ -103,6 +104,9 @@ func (a *App) RunTask(ctx context.Context, name string) (ok bool, err error) {
 		if err == nil {
 			ok = outcome.OK
 			a.Output.Show(report.Ran{Outcome: outcome})
+			for _, run := range outcome.Runs {
+				op.target.shownTasks = append(op.target.shownTasks, run.Name)
+			}
 		}
 		return err
 	})

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,8 +24,8 @@ type rehearsal struct {
 	sandbox  localAccount
 	prepared map[string]bool // the bootstrap and setup scripts that have run
 	reached  report.Pass
-	taskErr  error // of the runs that failed in this sandbox
-	changed  bool  // the working tree's deploy had work to do
+	failed   []failedRun // in this sandbox
+	changed  bool        // the working tree's deploy had work to do
 }
 
 // run does not fail the change that mends a broken default branch, nor one that only a new account would refuse.
@@ -75,10 +74,10 @@ func (r *rehearsal) inSandbox(ctx context.Context, passes ...report.Pass) (err e
 		return err
 	}
 	defer os.RemoveAll(dir)
-	r.prepared, r.taskErr = map[string]bool{}, nil
+	r.prepared, r.failed = map[string]bool{}, nil
 	r.sandbox, err = startLocalAccount(sandboxOptions{
 		dir: dir, scratch: true, strict: r.Strict, records: recordsOf(slices.Concat(r.before, r.now)...),
-		skipsHandlers: !r.options.RunHandlers, taskFailed: func(err error) { r.taskErr = errors.Join(r.taskErr, err) },
+		skipsHandlers: !r.options.RunHandlers, taskFailed: func(run failedRun) { r.failed = append(r.failed, run) },
 	})
 	if err != nil {
 		return err
@@ -135,7 +134,11 @@ func (r *rehearsal) deploy(ctx context.Context, pass report.Pass, release *deplo
 	}
 	result, err := deploy.Run(ctx, release, run)
 	notChecked := withoutSecrets(r.sandbox.Tally(), release).Sandbox.NotChecked[unchecked:]
-	err = cmp.Or(err, r.taskErr) // Tally has waited for the runs
+	if err == nil {
+		for _, run := range r.failed { // Tally has waited for them
+			err = errors.Join(err, run.withoutSecrets(release))
+		}
+	}
 	outcome := report.Outcome{Pass: pass, Release: release, Result: result, Err: err, NotChecked: notChecked}
 	if pass != report.EarlierPass && pass != report.FreshPass {
 		outcome.Losses = lossesWorthTelling(r.sandbox.Losses()[lost:])

@@ -47,18 +47,29 @@ type sandboxOptions struct {
 	port          int
 	password      string
 	strict        bool
-	scratch       bool           // nothing need outlive it
-	skipsHandlers bool           // CALL and EXECUTE TASK are checked, but run nothing
-	records       []deploy.Table // which only snowship writes to
-	taskFailed    func(error)    // hears of each failed run of a task, from Tally or Close
+	scratch       bool            // nothing need outlive it
+	skipsHandlers bool            // CALL and EXECUTE TASK are checked, but run nothing
+	records       []deploy.Table  // which only snowship writes to
+	taskFailed    func(failedRun) // hears of each, from Tally or Close
 }
 
-func (a *App) startSandbox(release *deploy.Release) (localAccount, error) {
+// failedRun is a run of a task that failed in a sandbox. Its message may hold a secret.
+type failedRun struct{ Task, Message string }
+
+func (r failedRun) Error() string {
+	return report.Foreign("the run of task " + r.Task + " failed: " + r.Message)
+}
+
+func (r failedRun) withoutSecrets(release *deploy.Release) failedRun {
+	return failedRun{r.Task, release.Renderer.Scrub(r.Message)}
+}
+
+func (a *App) startSandbox(release *deploy.Release, taskFailed func(failedRun)) (localAccount, error) {
 	dir, err := a.sandboxDir(release)
 	if err != nil {
 		return nil, err
 	}
-	return startLocalAccount(sandboxOptions{dir: dir, strict: a.Strict, records: recordsOf(release)})
+	return startLocalAccount(sandboxOptions{dir: dir, strict: a.Strict, records: recordsOf(release), taskFailed: taskFailed})
 }
 
 func recordsOf(releases ...*deploy.Release) (tables []deploy.Table) {

@@ -5,7 +5,6 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"slices"
@@ -20,7 +19,7 @@ import (
 // runningSandbox lets task runs finish before it counts or closes, unless the user interrupts the process.
 type runningSandbox struct {
 	*sandbox.Sandbox
-	taskFailed    func(error)
+	taskFailed    func(failedRun)
 	uninterrupted context.Context
 	stopListening func()
 }
@@ -46,7 +45,7 @@ func (s runningSandbox) awaitTasks() error {
 	failed, err := s.AwaitTasks(s.uninterrupted)
 	for _, run := range failed {
 		if s.taskFailed != nil {
-			s.taskFailed(fmt.Errorf("the run of task %s failed: %s", run.Task, run.Message))
+			s.taskFailed(failedRun(run))
 		}
 	}
 	if err != nil {

@@ -72,7 +72,7 @@ func (a *App) QuerySandbox(ctx context.Context, dir, sql string, strict bool) (e
 	if err != nil || len(statements) == 0 {
 		return cmp.Or(err, errors.New("the query holds no statement"))
 	}
-	sandbox, err := startLocalAccount(sandboxOptions{dir: dir, strict: strict, taskFailed: a.Output.Warn})
+	sandbox, err := startLocalAccount(sandboxOptions{dir: dir, strict: strict, taskFailed: func(run failedRun) { a.Output.Warn(run) }})
 	if err != nil {
 		return err
 	}

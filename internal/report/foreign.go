@@ -20,6 +20,13 @@ func printBlock(w io.Writer, first, indent, text string) {
 	}
 }
 
+// Foreign returns text from an account as printBlock shows it, for use in an error.
+func Foreign(text string) string {
+	var block strings.Builder
+	printBlock(&block, "", "", text)
+	return strings.TrimSuffix(block.String(), "\n")
+}
+
 // inertJSON also escapes the control characters that JSON allows, and that a terminal would act on.
 func inertJSON(value any) ([]byte, error) {
 	var encoded, inert bytes.Buffer
