@@ -158,6 +158,10 @@ func TestDriftIsFoundAndItsAdviceRestoresIt(t *testing.T) {
 	o.restore(drift)
 	_, found = o.drift("ACCOUNTADMIN")
 	require.Empty(t, found)
+
+	o.sql("ACCOUNTADMIN", "DROP ROLE RUNNER")
+	drift, _ = o.drift("DEPLOYER")
+	require.Contains(t, strings.Join(drift.Notes, "\n"), "The role RUNNER may be gone too")
 }
 
 func TestDriftHoldsTheAccountToWhatWasDeployed(t *testing.T) {

@@ -3,6 +3,7 @@
 package app
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -96,6 +97,10 @@ func TestRunAndStatusNeedNothingOfTheStarter(t *testing.T) {
 	require.False(t, ok)
 	require.Regexp(t, `D.S.LEAF +unknown +not visible`, text)
 	require.Contains(t, text, "unknown  D.S.API_CONTROL: it cannot be read")
+
+	o.sql("DEPLOYER", "ALTER TASK D.S.INGEST_CRM MODIFY WHEN (SELECT DIVISOR FROM D.S.SWITCH) > 0"+strings.Repeat("; EXECUTE TASK D.S.INGEST_CRM AWAIT", 11))
+	text, _ = o.status("DEPLOYER")
+	require.Regexp(t, `D.S.INGEST_CRM +failing .* -{10}\n`, text, "skipped runs hide no failure")
 
 	for name, message := range map[string]string{
 		"crn": "did you mean \"crm\"?\nChoose from crm, \"Root\", OFF, LEAF, TIDY", "leaf": `run: snowship run 'D.S."Root"'`,

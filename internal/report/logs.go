@@ -56,6 +56,7 @@ func (l Logs) printNone(o *Output) {
 	if l.RunID != "" {
 		fmt.Fprintf(o.stdout, "%s has nothing of the run %s from this environment in the last %s.\n", printable(l.Table), printable(l.RunID), l.Since)
 		fmt.Fprintln(o.stdout, "Check the id, --env and --since. Code logs nothing unless LOG_LEVEL is set on it, or on its schema.")
+		fmt.Fprintf(o.stdout, "Nor does a run that failed before its code started. To see its error: %s\n", printable(l.Commands.Line("status")))
 	} else {
 		fmt.Fprintf(o.stdout, "%s has no errors from this environment in the last %s.\n", printable(l.Table), l.Since)
 		fmt.Fprintf(o.stdout, "A run that was killed, or never started, logs none. To see those: %s\n", printable(l.Commands.Line("status")))

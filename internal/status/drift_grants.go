@@ -16,6 +16,9 @@ func (in *inspection) checkGrant(grant lint.DeclaredGrant) {
 	}
 	if verdict == Missing {
 		in.plan.grantAgain(grant)
+		if role := grant.Grantee; role.Kind == "ROLE" && in.declared[role.Key()] == nil && isOutOfReach(in.grantsTo(role).refusal) && in.look(role).verdict != present {
+			in.note("The role %s may be gone too, and no script creates it. If `snowship bootstrap --apply` did, run that first.", role.Name)
+		}
 	}
 	if verdict != present && !in.isMissing(grant.On) && !in.isMissing(grant.Grantee) { // or else it goes without saying
 		in.report(verdict, "GRANT", grantText(grant), detail, grant.Origin)
@@ -48,14 +51,29 @@ func (in *inspection) judgeGrant(grant lint.DeclaredGrant) (verdict Verdict, det
 		return Missing, ""
 	case listing.refusal != nil && !isOutOfReach(listing.refusal):
 		return NotChecked, oneLine(listing.refusal.Error())
-	case isOwn && in.grantsTo(grant.Grantee).refusal == nil && in.canReach(grant.On), listing.refusal != nil && in.seesAll():
-		noun := strings.ToLower(grant.On.Kind)
+	case isOwn && in.grantsTo(grant.Grantee).refusal == nil && in.canReach(grant.On), listing.refusal != nil && in.seesAll(),
+		in.isAbsentFromWholeListing(grant):
 		if declared := in.declared[grant.On.Key()]; declared != nil && !in.owns(declared) {
 			in.note("Without its grant, this role cannot tell whether an object is still there. The deploy role can: run drift as that role first.")
 		}
-		return Missing, "the " + noun + " may be missing too"
+		return Missing, "the " + strings.ToLower(grant.On.Kind) + " may be missing too"
 	}
 	return NotVisible, ""
+}
+
+// isAbsentFromWholeListing reports whether a grantee's listing lacks a grant, though it does not keep to what this
+// role can see. A row that was not understood, and that mentions the object, may be the grant.
+func (in *inspection) isAbsentFromWholeListing(grant lint.DeclaredGrant) bool {
+	if grant.Grantee.Kind != "ROLE" || grant.On.Kind == "ACCOUNT" {
+		return false
+	}
+	isWhole := slices.ContainsFunc(in.Grants, func(other lint.DeclaredGrant) bool {
+		return other.Grantee == grant.Grantee && in.declared[other.On.Key()] != nil && in.look(other.On).verdict == NotVisible &&
+			len(in.granteesRowsOn(other.On, other.Grantee)) > 0
+	})
+	rows := in.grantsTo(grant.Grantee).rows
+	return isWhole && len(rows) < showLimit && (len(in.granteesRowsOn(grant.On, grant.Grantee)) > 0 ||
+		!slices.ContainsFunc(rows, func(r row) bool { return strings.Contains(r["NAME"], grant.On.Name) }))
 }
 
 func lacksContainer(object objects.Object) bool {

@@ -97,6 +97,20 @@ func TestExecuteNeverTakesAnotherRunsNumbers(t *testing.T) {
 	require.Nil(t, outcome.Endpoints[0].Rows)
 }
 
+func TestExecuteIsNotContentWithATaskThatSucceeded(t *testing.T) {
+	for state, ok := range map[string]bool{"SUCCEEDED": true, "PARTIAL": true, "FAILED": false, "RUNNING": false} {
+		account := &scripted{histories: [][]row{nil, {historyRow("own", "EXECUTE TASK", stateSucceeded, 0)}}, after: []row{controlRow("/a", "own", 5)}}
+		account.after[0]["LAST_RUN_STATUS"] = state
+		outcome, _, err := account.execute(t.Context(), noSleep)
+		require.NoError(t, err)
+		require.Equal(t, ok, outcome.OK, state)
+		require.Empty(t, outcome.Notes)
+	}
+	outcome, _, err := (&scripted{histories: [][]row{nil, {historyRow("own", "EXECUTE TASK", stateSucceeded, 0)}}}).execute(t.Context(), noSleep)
+	require.NoError(t, err)
+	require.Equal(t, []string{"D.S.API_CONTROL has no enabled endpoint of crm."}, outcome.Notes)
+}
+
 func TestExecuteSaysThatTheTaskGoesOn(t *testing.T) {
 	_, _, err := (&scripted{histories: [][]row{{historyRow("other", "SCHEDULE", stateSucceeded, 0)}}}).execute(t.Context(), noSleep)
 	require.ErrorAs(t, err, &Unwatched{})

@@ -21,6 +21,7 @@ func (r *readings) judgeTask(task *Task, declared *lint.Declared) TaskStatus {
 			s.Runs = append(s.Runs, run)
 		}
 	}
+	s.Health = r.taskHealth(task, declared, s.Runs)
 	s.Runs = s.Runs[max(0, len(s.Runs)-shownRuns):]
 	if next := parseSchedule(task.Schedule); task.Started {
 		if s.NextRun = r.announced(task); s.NextRun.IsZero() && next != nil {
@@ -29,14 +30,13 @@ func (r *readings) judgeTask(task *Task, declared *lint.Declared) TaskStatus {
 			}
 		}
 	}
-	s.Health = r.taskHealth(task, declared, s.Runs)
 	return s
 }
 
 func (r *readings) taskHealth(task *Task, declared *lint.Declared, runs []Run) Health {
 	name, last := task.FullName(), Run{State: stateSucceeded}
 	for _, run := range runs {
-		if run.IsOver() && run.State != stateSkipped {
+		if run.hasOutcome() {
 			last = run
 		}
 	}
@@ -58,6 +58,12 @@ func (r *readings) taskHealth(task *Task, declared *lint.Declared, runs []Run) H
 	case !task.Started && shouldRun && !slices.Contains([]string{"", "USER_SUSPENDED"}, task.suspendedFor):
 		return r.problem(Problem{Failing, name, "Snowflake suspended it (" + task.suspendedFor + "), though the scripts resume it", r.Commands.Line("drift"), ""})
 	case !task.Started && shouldRun:
+		if next := parseSchedule(root.Schedule); next != nil && (task == root || root.Started) {
+			if due := next(latest(task.created, task.suspended, r.deployedAt[task.Object])); r.now.After(due.Add(r.Grace)) {
+				message := "it was due at " + due.Format(timeLayout) + ", but it is suspended, though the scripts resume it"
+				return r.problem(Problem{Overdue, name, message, r.Commands.Line("drift"), ""})
+			}
+		}
 		r.note("The task %s is suspended, though the scripts resume it. To start it: %s", name, resume)
 	}
 	if r.runs == nil {
@@ -150,6 +156,6 @@ func (r *readings) hasFallenBehind(task *Task, complete time.Time) bool {
 	next := parseSchedule(root.Schedule)
 	return task.Started && root.Started && next != nil && r.now.After(next(next(complete)).Add(r.Grace)) &&
 		slices.ContainsFunc(r.runs[task.Object], func(run Run) bool {
-			return run.IsOver() && run.State != stateSkipped && run.Started.After(complete)
+			return run.hasOutcome() && run.Started.After(complete)
 		})
 }

@@ -50,7 +50,10 @@ func TestHealth(t *testing.T) {
 		"resumed without a trace": {task: func(t *Task) { t.suspended = ago(3 * day) }, runs: []Run{nightly(-1, stateScheduled)}, want: "ok ok"},
 		"announced, but not run":  {runs: []Run{nightly(2, stateSucceeded), nightly(-1, stateScheduled)}, want: "overdue overdue"},
 		"still executing":         {runs: []Run{nightly(1, stateExecuting)}, endpoint: Endpoint{Status: "RUNNING"}, want: "ok ok"},
-		"suspended on purpose":    {task: func(t *Task) { t.Started, t.suspendedFor = false, "USER_SUSPENDED" }, want: "ok ok"},
+		"suspended for a while":   {task: func(t *Task) { t.Started, t.suspended = false, ago(time.Hour) }, want: "ok ok"},
+		"left suspended": {
+			task: func(t *Task) { t.Started, t.suspendedFor, t.suspended = false, "USER_SUSPENDED", ago(30*day) }, want: "overdue ok", says: "due at 2026-02-19 01:00",
+		},
 		"suspended by errors": {
 			task: func(t *Task) { t.Started, t.suspendedFor = false, "SUSPENDED_DUE_TO_ERRORS" }, want: "failing ok", says: "failed too often",
 		},

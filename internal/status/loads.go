@@ -38,6 +38,9 @@ func (x *execution) addLoads(ctx context.Context, o *Outcome, task *Task, run Ru
 		return run.RunID
 	}
 	after = slices.DeleteFunc(after, func(e Endpoint) bool { return !e.isLoadedBy(task.Object) })
+	if !slices.ContainsFunc(after, func(e Endpoint) bool { return e.Enabled }) {
+		o.Notes = append(o.Notes, control.FullName()+" has no enabled endpoint of "+sourceOf(task.Object)+".")
+	}
 	if runID = run.RunID; runID == "" {
 		_ = x.readGraph(ctx) // to learn of a run that has begun since; without it, only the times decide
 		runID = ownRunID(run, x.slackAround(run), x.before[control], after)
@@ -53,7 +56,7 @@ func (x *execution) addLoads(ctx context.Context, o *Outcome, task *Task, run Ru
 		if e.Enabled || load.Reach == Reached {
 			o.Endpoints = append(o.Endpoints, load)
 		}
-		if load.Reach == Reached && e.failed() { // a handler need not fail its task
+		if load.Reach == Reached && (e.failed() || e.isRunning()) { // a handler need not fail its task
 			o.OK = false
 		}
 	}

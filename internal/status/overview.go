@@ -170,29 +170,41 @@ func (r *readings) readControls(ctx context.Context, session Session, deployed *
 }
 
 func (r *readings) readHistory(ctx context.Context, session Session) error {
-	var queries []string
+	byTask := map[objects.Object][]Run{}
+	read := func(queries []string) error {
+		const tasksPerRequest = 50
+		for some := range slices.Chunk(queries, tasksPerRequest) {
+			runs, err := readRuns(ctx, session, some...)
+			if err != nil {
+				return err
+			}
+			for _, run := range slices.Backward(runs) { // a later reading goes further back
+				byTask[run.task] = slices.Insert(byTask[run.task], 0, run)
+			}
+		}
+		return nil
+	}
+	var recent, older []string
 	for _, task := range r.declared {
 		if r.tasks[task.Object] != nil {
-			queries = append(queries, recentRuns(task.Object, shownRuns+1)) // one may be yet to come
+			recent = append(recent, recentRuns(task.Object, shownRuns+1)) // one may be yet to come
 		}
 	}
-	const tasksPerRequest = 50
-	byTask := map[objects.Object][]Run{}
-	for some := range slices.Chunk(queries, tasksPerRequest) {
-		runs, err := readRuns(ctx, session, some...)
-		if isRefusal(err) {
-			r.problem(Problem{Unknown, "TASK_HISTORY", oneLine(err.Error()), "use a role that has a warehouse, and MONITOR on the tasks", ""})
-			return nil
+	err := read(recent)
+	for _, task := range r.declared {
+		if runs := byTask[task.Object]; len(runs) > shownRuns && !slices.ContainsFunc(runs, Run.hasOutcome) { // skips may hide a failure
+			older = append(older, lastUnskipped(task.Object))
 		}
-		if err != nil {
-			return err
-		}
-		for _, run := range runs {
-			byTask[run.task] = append(byTask[run.task], run)
-		}
+	}
+	if err == nil {
+		err = read(older)
+	}
+	if isRefusal(err) {
+		r.problem(Problem{Unknown, "TASK_HISTORY", oneLine(err.Error()), "use a role that has a warehouse, and MONITOR on the tasks", ""})
+		return nil
 	}
 	r.runs = byTask
-	return nil
+	return err
 }
 
 func (r *readings) judge() {

@@ -51,6 +51,9 @@ func (r Run) IsOver() bool { return r.State != stateScheduled && r.State != stat
 // Failed reports whether the run ended in any way but success or a skip.
 func (r Run) Failed() bool { return r.IsOver() && r.State != stateSucceeded && r.State != stateSkipped }
 
+// hasOutcome reports whether the run says if its task works.
+func (r Run) hasOutcome() bool { return r.IsOver() && r.State != stateSkipped }
+
 // LogsID returns what finds the run in the event table, or "" if it never started.
 func (r Run) LogsID() string { return cmp.Or(r.RunID, r.QueryID) }
 
@@ -100,6 +103,12 @@ func recentRuns(task objects.Object, limit int) string {
 		limit = historyLimit
 	}
 	return historyQuery(task.Database, append(arguments, "RESULT_LIMIT => "+strconv.Itoa(limit))...) + " WHERE NAME = " + sqltext.QuoteString(task.Name)
+}
+
+// lastUnskipped is the query for the last run of a task that did any work.
+func lastUnskipped(task objects.Object) string {
+	return recentRuns(task, historyLimit) + " AND STATE NOT IN ('SKIPPED', 'SCHEDULED', 'EXECUTING')" +
+		" QUALIFY ROW_NUMBER() OVER (ORDER BY SCHEDULED_TIME DESC, ATTEMPT_NUMBER DESC) = 1"
 }
 
 // readRuns returns the rows of some history queries, oldest first, in one request.
