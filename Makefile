@@ -29,11 +29,12 @@ demo: build
 RACED := internal/sandbox internal/sandbox/engine internal/snowflake
 RACED_SCRIPTS := TestScripts/^(failure|operate|planted|repair|sandbox_runs|serve|upload)$$
 
-# -count=1, because Go's test cache does not see a change to the binary that some tests build.
+# -count=1, because Go's test cache does not see a change to the binary that some tests build. `make lint` vets.
+test: export GOGC := 400
 test:
-	go test $(TAGS) -count=1 -skip '$(RACED_SCRIPTS)' $$(go list $(TAGS) ./... | grep -v $(RACED:%=-e '/%$$'))
-	go test $(TAGS) -race $(RACED:%=./%)
-	go test $(TAGS) -race -run '$(RACED_SCRIPTS)' ./cmd/snowship
+	go test $(TAGS) -vet=off -count=1 -skip '$(RACED_SCRIPTS)' $$(go list $(TAGS) ./... | grep -v $(RACED:%=-e '/%$$'))
+	go test $(TAGS) -vet=off -race $(RACED:%=./%)
+	go test $(TAGS) -vet=off -race -run '$(RACED_SCRIPTS)' ./cmd/snowship
 
 lint:
 	go vet $(TAGS) ./...

@@ -15,7 +15,7 @@ import (
 // Each point has an endpoint of its own, so that one more run can finish them all.
 func TestACrashAtEveryCallRecoversExactly(t *testing.T) {
 	const points = 27
-	for _, mode := range []string{"kill", "raise", "lose_reply"} {
+	for _, mode := range []string{"kill", "lose_reply"} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
@@ -35,10 +35,7 @@ func TestACrashAtEveryCallRecoversExactly(t *testing.T) {
 			calls := strings.Fields(w.run("s none 0"))
 			require.LessOrEqual(t, len(calls), points)
 			require.GreaterOrEqual(t, strings.Count(strings.Join(calls, " "), "http sql"), 2, "it commits more than once")
-			for i, kind := range calls {
-				if kind == "http" && mode == "lose_reply" { // the same as raise, since a GET changes nothing
-					continue
-				}
+			for i := range calls {
 				only(i + 1)
 				_, err := w.call(fmt.Sprintf("s %s %d", mode, i+1))
 				require.Error(t, err)

@@ -98,11 +98,10 @@ func (w *world) command(name string, args ...string) *exec.Cmd {
 	return command
 }
 
-func (w *world) snowship(args ...string) string {
+func (w *world) snowship(args ...string) {
 	w.Helper()
 	output, err := w.command(binary, args...).CombinedOutput()
 	require.NoError(w, err, "%s", output)
-	return string(output)
 }
 
 // source is an entry of sources.yml. Its settings and endpoints are in YAML's flow style, without the braces.

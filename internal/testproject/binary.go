@@ -16,7 +16,8 @@ func RunWithBinary(m *testing.M, path *string) {
 	}
 	defer os.RemoveAll(dir)
 	*path = filepath.Join(dir, "snowship")
-	build := exec.Command("go", "build", "-tags", "minicore_disabled", "-buildvcs=false", "-o", *path, "github.com/snowship/snowship/cmd/snowship")
+	build := exec.Command("go", "build", "-tags", "minicore_disabled", "-buildvcs=false", "-ldflags=-w",
+		"-o", *path, "github.com/snowship/snowship/cmd/snowship")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(string(output))

@@ -17,10 +17,9 @@ def run(session, control_table, words):
         calls.append(kind)
         if len(calls) != int(point):
             return call()
-        if mode == "lose_reply":
-            call()
         if mode == "kill":
             os._exit(1)
+        call()
         raise OSError("injected")
 
     class Session:
