@@ -33,10 +33,6 @@ class OutOfTime(Exception):
 class Refused(LoadError):
     """The API answered with a status that no retry will change."""
 
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
-        self.status = status
-
 
 @dataclass(frozen=True)
 class Reply:
@@ -116,7 +112,7 @@ class Api:
     def _checked(self, reply: Reply, accepted: Collection[Any]) -> Reply:
         status = reply.response.status_code
         if status // 100 != 2 and status not in accepted:
-            raise Refused(self._describe(reply), status)
+            raise Refused(self._describe(reply))
         return reply
 
     def _describe(self, reply: Reply) -> str:
