@@ -57,10 +57,13 @@ func (a *App) configuredContext(release *deploy.Release) lint.Context {
 	return lint.Context{Database: setting("database"), Schema: setting("schema")}
 }
 
-func (h *hazards) startIn(session *snowflake.Session) {
+// sessionContext is where scripts start after a login.
+func sessionContext(session *snowflake.Session, configured lint.Context) lint.Context {
 	_, _, database, schema := session.Context()
-	h.start = lint.Context{Database: cmp.Or(database, h.start.Database), Schema: cmp.Or(schema, h.start.Schema)}
+	return lint.Context{Database: cmp.Or(database, configured.Database), Schema: cmp.Or(schema, configured.Schema)}
 }
+
+func (h *hazards) startIn(session *snowflake.Session) { h.start = sessionContext(session, h.start) }
 
 func (h *hazards) objects() *lint.Project {
 	if h.project == nil {

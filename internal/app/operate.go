@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -36,11 +35,9 @@ func (a *App) operate(ctx context.Context, why purpose, use func(operation) erro
 	return a.withSession(ctx, release, why, func(target *account, session *snowflake.Session) error {
 		described := target.describe(release, session)
 		a.Output.Announce(described)
-		_, _, database, schema := session.Context()
-		configured := a.configuredContext(release)
 		return use(operation{
 			target: target, session: session, release: release,
-			start: lint.Context{Database: cmp.Or(database, configured.Database), Schema: cmp.Or(schema, configured.Schema)},
+			start: sessionContext(session, a.configuredContext(release)),
 			watch: status.Watch{Role: described.Role, Commands: status.Commands(ownLogin.ReplaceAllString(release.Flags, "")), Unscheduled: a.Sandbox},
 		})
 	})
